@@ -1,0 +1,29 @@
+PYTHON ?= python3
+DEV := .venv
+DEMO := .venv-demo
+BENCH := .venv-bench
+
+.PHONY: demo test lint bench
+
+demo: $(DEMO)/installed
+	mkdir -p demo
+	$(DEMO)/bin/python examples/make_table.py demo/bounce.csv
+	$(DEMO)/bin/sincfit fit demo/bounce.csv -o demo/fitted.csv --plot demo/fit.png
+
+test: $(DEV)/installed
+	$(DEV)/bin/pytest -q
+
+lint: $(DEV)/installed
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy
+
+bench: $(BENCH)/installed
+	OMP_NUM_THREADS=1 $(BENCH)/bin/python benchmarks/run.py
+
+$(DEV)/installed: EXTRAS = [dev]
+$(BENCH)/installed: EXTRAS = [bench]
+%/installed: pyproject.toml constraints-dev.txt
+	$(PYTHON) -m venv $*
+	$*/bin/pip install -q -c constraints-dev.txt -e ".$(EXTRAS)"
+	touch $@

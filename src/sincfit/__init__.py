@@ -1,0 +1,1 @@
+"""Noisy, uneven samples in; continuous functions out."""

@@ -1,0 +1,1 @@
+"""sincfit behind the interfaces of other libraries."""

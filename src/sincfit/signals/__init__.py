@@ -1,0 +1,1 @@
+"""Fitting a series by solving for a locally band-limited function."""

@@ -1,0 +1,1 @@
+"""What every subject needs: errors, safe writes and model files."""
