@@ -1,0 +1,89 @@
+"""Writing outputs so that a failure never harms a file that was already there."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sincfit.support.errors import InputError
+
+
+@contextmanager
+def safe_path(path: Path | str) -> Iterator[Path]:
+    """Yield a temporary sibling of `path`, and move it into place if the block succeeds.
+
+    Devices and pipes, such as /dev/stdout, cannot be replaced and are yielded as they are.
+    An `OSError` on the way, such as a full disk, becomes an `InputError` that names `path`.
+    """
+    path = Path(path)
+    try:
+        if _is_stream(path):
+            yield path
+        else:
+            with _replacing(path.resolve(), path.suffix) as temporary:
+                yield temporary
+    except BrokenPipeError:
+        raise  # The reader left, as `head` does: nothing is wrong with the output.
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"{path}: cannot write it ({cause}); choose another output") from error
+
+
+def check_outputs(
+    outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]
+) -> None:
+    """Refuse outputs that cannot be written, or that would overwrite an input or each other.
+
+    `None`, "-" and devices are passed over.
+    """
+    taken = {_identity(path): f"the input {path}" for path in _files(inputs)}
+    for path in _files(outputs):
+        folder = Path(os.path.realpath(path)).parent
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder; give a file name")
+        if not folder.is_dir():
+            raise InputError(f"{path}: the folder {folder} does not exist; create it first")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"{path}: no permission to write it; choose another output")
+        if other := taken.get(_identity(path)):
+            raise InputError(f"{path}: this would overwrite {other}; choose another name")
+        taken[_identity(path)] = f"the output {path}"
+
+
+@contextmanager
+def _replacing(target: Path, suffix: str) -> Iterator[Path]:
+    temporary = target.with_name(f".sincfit-{secrets.token_hex(6)}{suffix}")
+    try:
+        temporary.touch(exist_ok=False)  # Unlike mkstemp, this follows the umask.
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _is_stream(path: Path) -> bool:
+    # A redirected /dev/stdout is a regular file, but the shell holds it open.
+    if str(path) in ("/dev/stdout", "/dev/stderr") or path.parent == Path("/dev/fd"):
+        return True
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _files(paths: Iterable[Path | str | None]) -> Iterator[Path]:
+    for path in paths:
+        try:
+            if path is not None and str(path) != "-" and not _is_stream(Path(path)):
+                yield Path(path)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}; check the name") from error
+
+
+def _identity(path: Path) -> object:
+    """Something equal for two names of one file, hard links included."""
+    if not path.exists():
+        return os.path.realpath(path)
+    status = path.stat()
+    return status.st_dev, status.st_ino
