@@ -1,0 +1,72 @@
+"""What one cell of text holds: a number, a date or clock time, nothing, or words."""
+
+import re
+from enum import Enum
+
+MISSING = frozenset(
+    spelling
+    for word in (
+        *("", "-", "--", "---", "–", "—", ".", "?", "*", "NaN", "-NaN", "NaT", "NA", "N/A"),
+        *("n.a.", "<NA>", "Null", "None", "Missing", "\\N", "1.#QNAN", "-1.#IND"),
+        *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+    )
+    for spelling in (word, word.lower(), word.upper())
+)
+
+GROUPING = " '’\u00a0\u202f\u2009"
+# A unit or currency typed into the cell. Bare letters need the space: "3b" is a label.
+UNIT_SUFFIX = "(?:[ \u00a0]?[%°€][CF]?|[ \u00a0][A-Za-zµμΩ][A-Za-zµμΩ/²³]{0,5})"
+
+
+def _number(mark: str, thousands: str) -> str:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands}{GROUPING}][0-9]{{3}})+)"
+    return rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|\.[0-9]+)(?:[eEdD][-+]?[0-9]+)?"
+
+
+# How numbers look, by decimal mark.
+NUMBER = {".": _number(".", ","), ",": _number(",", ".").replace(r"|\.[0-9]+", "|,[0-9]+")}
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_DATE = (
+    r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}[-/]\d{1,2}|\d{1,2}/\d{4}"
+    rf"|(?:\d{{1,4}}\.?[-/ ]?)?{_MONTH}[-/ ]?(?:\d{{1,2}},?[-/ ])?\d{{1,4}}"
+)
+_CLOCK = (
+    r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d|60))?(?:[.,](?P<fraction>\d+))?"
+    r"\s?(?P<half>[ap]m)?\s?(?P<zone>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+)
+MOMENT = re.compile(
+    rf"^(?=.){_WEEKDAY}(?:(?P<date>{_DATE})(?:$|[t_]|,? +))?(?:{_CLOCK})?$", re.IGNORECASE
+)
+_COMPACT_MOMENT = r"\d{8}T\d{4,6}(?:\.\d+)?(?:Z|[-+]\d{4})?"
+
+_ANY_NUMBER = re.compile(rf"{NUMBER['.']}|{NUMBER[',']}|[-+]?(?i:inf|infinity)")
+_QUANTITY = re.compile(rf"(?:{NUMBER['.']}|{NUMBER[',']}){UNIT_SUFFIX}")
+
+
+class Kind(Enum):
+    MISSING = "missing"
+    NUMBER = "number"
+    QUANTITY = "number with a unit"
+    MOMENT = "date or clock time"
+    TEXT = "text"
+
+
+VALUES = (Kind.NUMBER, Kind.QUANTITY, Kind.MOMENT)
+
+
+def kind_of(cell: str) -> Kind:
+    if cell in MISSING:
+        return Kind.MISSING
+    if _ANY_NUMBER.fullmatch(cell):
+        return Kind.NUMBER
+    if (MOMENT.match(cell) and re.search(r"\d", cell)) or re.fullmatch(_COMPACT_MOMENT, cell):
+        return Kind.MOMENT
+    return Kind.QUANTITY if _QUANTITY.fullmatch(cell) else Kind.TEXT
+
+
+def quoted(text: object) -> str:
+    """A piece of the file, short and on one line, for a message."""
+    text = str(text)
+    return repr(text if len(text) <= 50 else text[:47] + "...")

@@ -1,0 +1,24 @@
+"""The largest tables that we read, checked before they are unpacked or parsed."""
+
+from sincfit.support.errors import InputError
+
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 16_384
+MAX_CELLS = 500_000_000
+MAX_BYTES = 4 * 2**30
+
+
+def check_shape(rows: int, columns: int) -> None:
+    for count, limit, noun in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"{count:,} {noun} is over the limit of {limit:,}; split the table")
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        limit = f"{MAX_BYTES / 2**30:g} GiB"
+        raise InputError(f"the contents are over the limit of {limit}; split the table")

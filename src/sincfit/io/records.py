@@ -1,0 +1,200 @@
+"""Choosing the times, values and errors to fit from a table."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sincfit.io.cells import quoted
+from sincfit.io.names import find_column, listed, names_time, unique_names
+from sincfit.io.tables import Table, naming
+from sincfit.io.time_column import Times, find_times, is_counter, time_like, times_from
+from sincfit.support.errors import InputError
+
+__all__ = ["Record", "find_column", "parse_times", "select_record"]
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """A series ready to fit. Missing times and values stay in, as NaN or NaT."""
+
+    t: NDArray[Any]
+    """(n,), float64 or naive datetime64."""
+    zone: str | None
+    """Set to "UTC" if the dates had zones, from which they were converted."""
+    y: NDArray[np.float64]
+    """(n, channels)."""
+    errors: NDArray[np.float64] | None
+    time_name: str
+    names: tuple[str, ...]
+    units: dict[str, str]
+    notes: tuple[str, ...]
+    """The table's notes, then what was chosen here."""
+
+
+def select_record(
+    table: Table,
+    *,
+    time: str | None = None,
+    rate: float | None = None,
+    columns: str | None = None,
+    errors: str | None = None,
+    rows: str | None = None,
+) -> Record:
+    """Pick a series from `table`. The arguments are the command's options, as typed."""
+    with naming(table.source):
+        kept = _parse_rows(rows, len(table.frame))
+        frame = table.frame.iloc[kept]
+        names = _listed_columns(table, columns, "--columns")
+        error_names = _listed_columns(table, errors, "--errors")
+        free = [name for name in frame.columns if name not in names + error_names]
+
+        times = _choose_times(table, frame, free, time, rate) or _row_times(kept, rate)
+        notes = [*table.notes, *([times.note] if times.note else [])]
+        if clash := [name for name in names + error_names if name in times.sources]:
+            raise InputError(f"{quoted(clash[0])} is the time; leave it out of the other options")
+        if not names:
+            names, skipped = _default_columns(table, frame, free, times)
+            notes += skipped
+        if error_names and len(error_names) not in (1, len(names)):
+            raise InputError(
+                f"{len(error_names)} error columns do not match the {len(names)} to fit; "
+                "give --errors one column for all, or one for each of --columns"
+            )
+        y = _values(table, frame, names, "--columns")
+        if len(error_names) == 1:
+            error_names *= len(names)
+        sigma = _values(table, frame, error_names, "--errors") if error_names else None
+
+    made_up = unique_names([*names, "row" if rate is None else "t"])[-1]
+    time_name = times.sources[0] if times.sources else made_up
+    if len(times.sources) > 1 and table.frame[time_name].dtype.kind == "f":
+        time_name = unique_names([*names, "date"])[-1]
+    units = {name: table.units[name] for name in (time_name, *names) if name in table.units}
+    if times.unit:
+        units[time_name] = times.unit
+    return Record(times.values, times.zone, y, sigma, time_name, tuple(names), units, tuple(notes))
+
+
+def parse_times(text: str, *, dates: bool) -> NDArray[Any]:
+    """Comma-separated numbers as float64, or ISO dates as datetime64 (in UTC if zoned)."""
+    wanted = "ISO dates, such as 2024-01-31T12:00" if dates else "numbers, such as 0,0.5,1"
+    cells = pd.Series([cell.strip().replace("−", "-") for cell in text.split(",")])
+    if dates:
+        moments = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        values = moments.dt.tz_localize(None).where(cells.str.match("[0-9]")).to_numpy()
+    else:
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float)
+    if not (valid := np.isfinite(values)).all():
+        bad = cells.iloc[int(valid.argmin())]
+        raise InputError(f"{quoted(bad)} is not a time; give {wanted}")
+    return values
+
+
+def _parse_rows(rows: str | None, count: int) -> slice:
+    if rows is None:
+        return slice(0, count)
+    bounds = re.fullmatch(r"\s*([0-9]{0,18})\s*:\s*([0-9]{0,18})\s*", rows)
+    if bounds is None:
+        raise InputError(f"{quoted(rows)} is not a range of rows; give one like --rows 10:200")
+    first, last = int(bounds[1] or 1), min(int(bounds[2] or count), count)
+    if not 1 <= first <= last:
+        raise InputError(f"--rows {rows} is not among the data; give rows from 1 to {count}")
+    return slice(first - 1, last)
+
+
+def _find(table: Table, key: str, option: str) -> str:
+    with naming(option):
+        return find_column(list(table.frame.columns), key)
+
+
+def _listed_columns(table: Table, keys: str | None, option: str) -> list[str]:
+    if keys is None:
+        return []
+    if keys in table.frame:  # A name may hold a comma.
+        return [keys]
+    cells = next(csv.reader([" ".join(keys.split())], skipinitialspace=True), None) or [""]
+    names = [_find(table, key, option) for key in cells]
+    return list(dict.fromkeys(names)) if option == "--columns" else names
+
+
+def _choose_times(
+    table: Table, frame: pd.DataFrame, free: Sequence[str], time: str | None, rate: float | None
+) -> Times | None:
+    if rate is not None:
+        if time is not None:
+            raise InputError("--time and --rate both set the times; give only one")
+        if not (math.isfinite(rate) and rate > 0):
+            raise InputError(f"{rate} is not a sampling rate; give --rate a positive number")
+        return None
+    if time is not None:
+        name = _find(table, time, "--time")
+        _check_times(table, frame, name)
+        return times_from(frame, name)
+    times = find_times(frame, free)
+    # Falling back on row numbers would hide a time column that we failed to read.
+    for name in times.sources if times else filter(names_time, free):
+        _check_times(table, frame, name)
+    return times
+
+
+def _check_times(table: Table, frame: pd.DataFrame, name: str) -> None:
+    cure = "give --date-format, another column with --time, or --rate"
+    _check_column(table, frame, name, kinds="fmM", cure=cure)
+
+
+def _check_column(table: Table, frame: pd.DataFrame, name: str, *, kinds: str, cure: str) -> None:
+    column = frame[name]
+    if name in table.faults:
+        raise InputError(f"{quoted(name)} {table.faults[name]}; correct them, or {cure}")
+    if not column.count():
+        raise InputError(f"{quoted(name)} is empty; {cure}")
+    if column.dtype.kind not in kinds:
+        wanted = "a number" if kinds == "f" else "a number or a date"
+        example = quoted(column.dropna().iloc[0])
+        raise InputError(f"{quoted(name)} holds {example}, which is not {wanted}; {cure}")
+
+
+def _row_times(kept: slice, rate: float | None) -> Times:
+    numbers = np.arange(kept.start, kept.stop, dtype=float)
+    if rate is not None:
+        return Times(numbers / rate, (), unit="s", note=f"time is the row number over {rate:g} Hz")
+    note = "found no time column, so time is the row number from 0 (change with --time or --rate)"
+    return Times(numbers, (), note=note)
+
+
+def _default_columns(
+    table: Table, frame: pd.DataFrame, free: Sequence[str], times: Times
+) -> tuple[list[str], list[str]]:
+    """Every column of measurements, and notes on the rest."""
+    rest = [name for name in free if name not in times.sources]
+    clocks = time_like(frame, rest)
+    groups: dict[str, list[str]] = {"": [], "empty": [], "text": [], "time or row-number": []}
+    for name in rest:
+        if not frame[name].count():
+            groups["empty"].append(name)
+        elif name in clocks or is_counter(frame, name):
+            groups["time or row-number"].append(name)
+        else:
+            groups["" if frame[name].dtype.kind == "f" else "text"].append(name)
+    names = groups.pop("")
+    if not names:
+        raise InputError(
+            f"no column of numbers is left to fit among {listed(list(table.frame.columns))}; "
+            "give --columns, or check --separator and --decimal"
+        )
+    return names, [f"skipped {why} columns: {listed(out)}" for why, out in groups.items() if out]
+
+
+def _values(
+    table: Table, frame: pd.DataFrame, names: Sequence[str], option: str
+) -> NDArray[np.float64]:
+    for name in names:
+        _check_column(table, frame, name, kinds="f", cure=f"choose other columns with {option}")
+    return np.column_stack([frame[name].to_numpy() for name in names])

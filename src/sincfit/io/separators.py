@@ -1,0 +1,82 @@
+"""Which character separates the cells of a text table."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+from sincfit.io.cells import VALUES, Kind, kind_of, quoted
+from sincfit.io.layout import SPACES, Line
+from sincfit.support.errors import InputError
+
+_CANDIDATES = ("\t", ";", "|", ",", SPACES)  # A tie goes to the earlier one.
+_SPELLED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
+
+
+def parse_separator(option: str) -> str:
+    separator = _SPELLED.get(option.lower(), option)
+    if not re.fullmatch(r"[\t !#-/:-@\[-`{-~]", separator):
+        raise InputError(
+            f"cannot split on {option!r}; give --separator one punctuation mark, tab or space"
+        )
+    return separator
+
+
+def find_separator(lines: Sequence[str], decimal: str | None) -> str:
+    """The separator that leaves the most digits inside well-formed numbers and dates."""
+    if lines and (declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
+        return parse_separator(declared[1])
+    votes: Counter[str] = Counter()
+    for position, text in enumerate(lines, 1):
+        options = [Line(text, mark) for mark in _CANDIDATES if mark in text or mark == SPACES]
+        best = max(options, key=_digits_in_values)
+        votes[best.separator] += _digits_in_values(best) * position
+    if not votes.total():
+        return SPACES
+    separator = votes.most_common(1)[0][0]
+    if separator == "," and _is_one_column(lines, decimal):
+        return SPACES
+    if separator == "\t" and _tabs_align(lines):
+        return SPACES
+    return separator
+
+
+def _digits_in_values(line: Line) -> int:
+    values = (cell for cell, kind in zip(line.cells, line.kinds, strict=True) if kind in VALUES)
+    return sum(map(str.isdigit, "".join(values)))
+
+
+def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
+    """Whether lines such as 1,5 are single numbers rather than pairs."""
+    texts = [text.strip() for text in lines if not Line(text, ",").is_blank]
+    first = next(i for i, text in enumerate(texts) if _digits_in_values(Line(text, ",")))
+    rows = [text for text in texts[first:] if re.match(r"[-+.\d]", text)]
+    if not rows or any(kind_of(text) is not Kind.NUMBER or text.endswith(",") for text in rows):
+        return False
+    above = lines[: [text.strip() for text in lines].index(texts[first])]
+    header = next((text for text in reversed(above) if text.strip()), "")
+    if "," in header:
+        return False
+    if decimal:
+        return decimal == ","
+    leading = [text.split(",")[0] for text in rows]
+    counts_up = all(map(str.isdigit, leading)) and all(
+        int(later) > int(earlier) for earlier, later in pairwise(leading)
+    )
+    if counts_up and all("," in text for text in rows):
+        return False
+    if first > 0:
+        return True
+    example = next(text for text in rows if "," in text)
+    raise InputError(
+        f"{quoted(example)} could be one number or two; give --decimal , or --separator ,"
+    )
+
+
+def _tabs_align(lines: Sequence[str]) -> bool:
+    """Whether runs of tabs only line the columns up, rather than enclose empty cells."""
+    rows = [line for text in lines if Kind.NUMBER in (line := Line(text, "\t")).kinds[:1]]
+    filled = {sum(map(bool, row.cells)) for row in rows}
+    widths = {len(row.cells) for row in rows}
+    spans = {row.text.rstrip().count("\t") for row in rows}
+    return len(filled) == 1 and len(widths) > 1 and len(spans) > 1
