@@ -33,6 +33,7 @@ _DATE = (
     rf"|(?:\d{{1,4}}\.?[-/ ]?)?{_MONTH}[-/ ]?(?:\d{{1,2}},?[-/ ])?\d{{1,4}}"
 )
 _CLOCK = (
+    r"(?:(?P<days>\d{1,4}) days?,? )?"
     r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d|60))?(?:[.,](?P<fraction>\d+))?"
     r"\s?(?P<half>[ap]m)?\s?(?P<zone>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
 )

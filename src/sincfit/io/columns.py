@@ -86,7 +86,10 @@ def _from_text(cells: "pd.Series[str]", spelling: Spelling) -> Column | None:
     if kinds[Kind.MOMENT] > len(sample) / 2:
         moments, note = dates.to_moments(cells, date_format)
         return Column(moments, note=note)
-    if kinds[Kind.NUMBER] + kinds[Kind.QUANTITY] < len(sample) / 2:
+    # Each word counts once, since a failing sensor repeats its "ERR" for hours.
+    labels = {cell for cell in sample if kind_of(cell) is Kind.TEXT}
+    numbers = kinds[Kind.NUMBER] + kinds[Kind.QUANTITY]
+    if numbers < len(sample) / 2 and (numbers < 2 or len(labels) > 2):
         return None
     unit = None
     if kinds[Kind.QUANTITY] > kinds[Kind.NUMBER]:

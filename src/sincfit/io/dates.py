@@ -68,8 +68,8 @@ def from_digits(
     if date_format is None:
         length = len(str(int(known.min())))
         years = known // 10 ** (length - 4)
-        # Ten digits are far more often Unix seconds, which the full parse then rules out.
-        if length < shortest or length not in _COMPACT or not years.between(1700, 2200).all():
+        earliest = 1900 if length == 10 else 1700  # Unix seconds start with 17 or 18.
+        if length < shortest or length not in _COMPACT or not years.between(earliest, 2200).all():
             return None
         date_format = _COMPACT[length]
     width = len(pd.Timestamp("2000-01-01").strftime(date_format))
@@ -143,6 +143,7 @@ def _since_midnight(parts: pd.DataFrame) -> "pd.Series[Any]":
     hour, minute, second = (parts[name].astype(float) for name in ("hour", "minute", "second"))
     half = parts["half"].str.lower()
     hour = hour.where(half.isna(), hour % 12 + 12 * (half == "pm"))
+    hour += 24 * parts["days"].astype(float).fillna(0)
     digits, unit = (9, "ns") if (parts["fraction"].str.len() > 6).any() else (6, "us")
     fraction = parts["fraction"].fillna("").str.ljust(digits, "0").str[:digits].astype(np.int64)
     seconds = (hour * 3600 + minute * 60 + second.fillna(0)).fillna(0).astype(np.int64)

@@ -55,8 +55,8 @@ class Block:
     def among(cls, lines: Sequence[Line]) -> "Block":
         weights: Counter[tuple[Kind, ...]] = Counter()
         for position, line in enumerate(lines):
-            # Later lines count for more, since long preambles hold numbers too.
-            weights[line.kinds] += sum(kind in VALUES for kind in line.kinds) * (position + 1)
+            # Later and fuller lines count for more, since preambles hold numbers too.
+            weights[line.kinds] += sum(kind in VALUES for kind in line.kinds) ** 2 * (position + 1)
         if not weights.total():
             raise InputError("found no rows of numbers; check the file, or give --separator")
         return cls(weights.most_common(1)[0][0])
@@ -172,8 +172,8 @@ def _names(text: str, separator: str, first_row: Line) -> list[str]:
             if len(option) == width:
                 return option
     elif separator == "\t" and len(cells) != width:
-        # Extra tabs line the names up with wide numbers.
-        names = [cell for cell in cells if cell]
+        # Spaces or extra tabs line the names up with wide numbers.
+        names = [cell for cell in cells if cell] if "\t" in text else text.split()
         if len(names) == sum(map(bool, first_row.cells)):
             return [names.pop(0) if cell else "" for cell in first_row.cells]
     if len(cells) == width - 1 and cells:

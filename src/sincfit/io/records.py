@@ -72,6 +72,10 @@ def select_record(
             error_names *= len(names)
         sigma = _values(table, frame, error_names, "--errors") if error_names else None
 
+    t = times.values
+    if not np.isfinite(t).all():  # Wholly empty rows only space a sheet out.
+        filled = frame.notna().any(axis=1).to_numpy()
+        t, y, sigma = t[filled], y[filled], None if sigma is None else sigma[filled]
     made_up = unique_names([*names, "row" if rate is None else "t"])[-1]
     time_name = times.sources[0] if times.sources else made_up
     if len(times.sources) > 1 and table.frame[time_name].dtype.kind == "f":
@@ -79,7 +83,7 @@ def select_record(
     units = {name: table.units[name] for name in (time_name, *names) if name in table.units}
     if times.unit:
         units[time_name] = times.unit
-    return Record(times.values, times.zone, y, sigma, time_name, tuple(names), units, tuple(notes))
+    return Record(t, times.zone, y, sigma, time_name, tuple(names), units, tuple(notes))
 
 
 def parse_times(text: str, *, dates: bool) -> NDArray[Any]:
@@ -139,9 +143,16 @@ def _choose_times(
         return times_from(frame, name)
     times = find_times(frame, free)
     # Falling back on row numbers would hide a time column that we failed to read.
-    for name in times.sources if times else filter(names_time, free):
+    suspects = (name for name in free if names_time(name) or _resembles_dates(frame[name]))
+    for name in times.sources if times else suspects:
         _check_times(table, frame, name)
     return times
+
+
+def _resembles_dates(column: "pd.Series[Any]") -> bool:
+    if column.dtype != "str":
+        return False
+    return bool(column.head(100).str.contains(r"\d:\d\d|\d[-/.]\d\d?[-/.]\d").mean() > 0.5)
 
 
 def _check_times(table: Table, frame: pd.DataFrame, name: str) -> None:

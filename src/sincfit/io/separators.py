@@ -1,7 +1,6 @@
 """Which character separates the cells of a text table."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -26,14 +25,16 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
     """The separator that leaves the most digits inside well-formed numbers and dates."""
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
         return parse_separator(declared[1])
-    votes: Counter[str] = Counter()
+    votes = dict.fromkeys(_CANDIDATES, 0.0)
     for position, text in enumerate(lines, 1):
         options = [Line(text, mark) for mark in _CANDIDATES if mark in text or mark == SPACES]
         best = max(options, key=_digits_in_values)
-        votes[best.separator] += _digits_in_values(best) * position
-    if not votes.total():
+        # Early and wordy lines are likely to be a preamble, which has its own punctuation.
+        letters = sum(map(str.isalpha, text))
+        votes[best.separator] += _digits_in_values(best) * position / (1 + letters)
+    if not any(votes.values()):
         return SPACES
-    separator = votes.most_common(1)[0][0]
+    separator = max(votes, key=lambda mark: votes[mark])
     if separator == "," and _is_one_column(lines, decimal):
         return SPACES
     if separator == "\t" and _tabs_align(lines):
@@ -42,21 +43,27 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
 
 
 def _digits_in_values(line: Line) -> int:
-    values = (cell for cell, kind in zip(line.cells, line.kinds, strict=True) if kind in VALUES)
-    return sum(map(str.isdigit, "".join(values)))
+    digits = 0
+    for cell, kind in zip(line.cells, line.kinds, strict=True):
+        if kind in VALUES and not cell.endswith(","):
+            digits += sum(map(str.isdigit, cell))
+        elif line.separator == SPACES and re.search(r"[,;|][-+.]?\d", cell):
+            return 0  # The spaces lie inside labels, as in "Run 12 A,0.5".
+    return digits
 
 
 def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
     """Whether lines such as 1,5 are single numbers rather than pairs."""
-    texts = [text.strip() for text in lines if not Line(text, ",").is_blank]
-    first = next(i for i, text in enumerate(texts) if _digits_in_values(Line(text, ",")))
-    rows = [text for text in texts[first:] if re.match(r"[-+.\d]", text)]
+    texts = [text.strip() for text in lines]
+    rows = [text for text in texts if re.match(r'"?[-+.]?\d', text)]
     if not rows or any(kind_of(text) is not Kind.NUMBER or text.endswith(",") for text in rows):
         return False
-    above = lines[: [text.strip() for text in lines].index(texts[first])]
-    header = next((text for text in reversed(above) if text.strip()), "")
-    if "," in header:
+    above = [Line(text, ",") for text in texts[: texts.index(rows[0])]]
+    written = [line for line in above if not line.is_blank]
+    if any("," in line.text for line in (written or above)[-1:]):
         return False
+    if not any("," in text for text in rows):
+        return True
     if decimal:
         return decimal == ","
     leading = [text.split(",")[0] for text in rows]
@@ -65,7 +72,7 @@ def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
     )
     if counts_up and all("," in text for text in rows):
         return False
-    if first > 0:
+    if written:
         return True
     example = next(text for text in rows if "," in text)
     raise InputError(

@@ -107,7 +107,7 @@ def _read_text(path: Path) -> str:
             data = _read_bounded(stream)
     if not data:
         raise InputError("it is empty; check the step that wrote it")
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))["encoding"]
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("this is not text; give a text table, or an xlsx, parquet or npy file")
     return data.decode(encoding, errors="replace")

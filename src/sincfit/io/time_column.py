@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sincfit.io.cells import quoted
-from sincfit.io.names import bare, hints_time, listed, names_time
+from sincfit.io.names import bare, hints_time, listed, names_time, words
 from sincfit.support.errors import InputError
 
 _CALENDAR = {
@@ -22,6 +22,7 @@ _CALENDAR = {
     "second": ("second", "sec"),
 }
 _COUNTER = re.compile(r"column1|unnamed: 0|index|idx|id|row|no\.?|nr\.?|#|record", re.IGNORECASE)
+_PARTS_OF_YEAR = {"quarter", "season", "month", "week", "day", "doy"}
 _DAY = 86_400.0
 _FEW_ROWS = 8  # Fewer values than this are often in order by chance.
 
@@ -68,6 +69,7 @@ def find_times(frame: pd.DataFrame, names: Sequence[str]) -> Times | None:
     if len(candidates) > 1:
         return _finest(candidates)
     if candidates:
+        _check_years(frame, candidates[0])
         return candidates[0]
     if not usable or sum(dtype.kind == "f" for dtype in frame.dtypes) < 2:
         return None
@@ -147,6 +149,16 @@ def _from_calendar(frame: pd.DataFrame, names: Sequence[str]) -> Times | None:
     return _from_dates(dates, tuple(sources), f"time is built from {listed(sources)}")
 
 
+def _check_years(frame: pd.DataFrame, times: Times) -> None:
+    """Years alone would pile up the quarters or weeks that another column tells apart."""
+    name = times.sources[0]
+    if len(times.sources) > 1 or name.lower() not in _CALENDAR["year"] or frame[name].is_unique:
+        return
+    for other in frame.columns:
+        if _PARTS_OF_YEAR & set(words(other)):
+            raise _ambiguous(f"{quoted(name)} repeats, and {quoted(other)} cannot be added to it")
+
+
 def _finest(candidates: Sequence[Times]) -> Times:
     """Several clocks agree if they rise together; then any that tells the rows apart will do."""
     names = [times.sources[0] for times in candidates]
@@ -164,7 +176,12 @@ def _finest(candidates: Sequence[Times]) -> Times:
     )
     stands_out = max(distinct) > 0.9 * len(order) and _is_ordered(_known(best.values))
     same = all(pd.Series(times.values).equals(pd.Series(best.values)) for times in twins)
-    if not same or not (agree or stands_out):
+    # A clock time beside a date that we could not read would lose the days.
+    undated = best.unit is not None and any(
+        "date" in words(name) and 1 < count < max(distinct)
+        for name, count in zip(names, distinct, strict=True)
+    )
+    if undated or not same or not (agree or stands_out):
         raise _ambiguous(f"{listed(names)} all look like times")
     note = best.note or f"time is {quoted(best.sources[0])}"
     return Times(best.values, best.sources, best.zone, best.unit, f"{note} (change with --time)")

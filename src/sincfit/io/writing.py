@@ -2,6 +2,7 @@
 
 import re
 import sys
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -93,7 +94,8 @@ def _text_chunks(
             for i, unit in units.items():
                 known = ~np.isnat(parts[i])
                 fillers[known, i] = _iso_dates(parts[i][known], unit, zone).astype(bytes)
-            fillers[(fillers == b"").all(axis=1)] = b"NaN"  # Or it would pass for a blank line.
+            # A row of empty cells would pass for a blank line.
+            fillers[gaps.all(axis=1) & (fillers == b"").all(axis=1)] = b"NaN"
             text = text.replace(b"null", b"%b") % tuple(fillers[gaps].tolist())
         yield text
 
@@ -192,7 +194,8 @@ def _write_parquet(path: Path, columns: Columns, zone: str | None) -> None:
 def _write_npy(path: Path, columns: Columns, zone: str | None) -> None:
     """A structured array, which keeps the names and the dates."""
     fields = [(name, values.dtype) for name, values in columns.items()]
-    with path.open("wb") as file:
+    # NumPy warns that names beyond Latin-1 need version 1.17 to be read.
+    with path.open("wb") as file, warnings.catch_warnings(action="ignore", category=UserWarning):
         np.save(file, np.rec.fromarrays(list(columns.values()), dtype=fields), allow_pickle=False)
 
 
