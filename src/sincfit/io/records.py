@@ -31,6 +31,8 @@ class Record:
     y: NDArray[np.float64]
     """(n, channels)."""
     errors: NDArray[np.float64] | None
+    turns: tuple[float | None, ...]
+    """For each channel, a full turn if it is an angle."""
     time_name: str
     names: tuple[str, ...]
     units: dict[str, str]
@@ -46,6 +48,8 @@ def select_record(
     columns: str | None = None,
     errors: str | None = None,
     rows: str | None = None,
+    degrees: str | None = None,
+    radians: str | None = None,
 ) -> Record:
     """Pick a series from `table`. The arguments are the command's options, as typed."""
     with naming(table.source):
@@ -68,6 +72,7 @@ def select_record(
                 "give --errors one column for all, or one for each of --columns"
             )
         y = _values(table, frame, names, "--columns")
+        turns = _turns(table, names, degrees, radians)
         if len(error_names) == 1:
             error_names *= len(names)
         sigma = _values(table, frame, error_names, "--errors") if error_names else None
@@ -83,7 +88,7 @@ def select_record(
     units = {name: table.units[name] for name in (time_name, *names) if name in table.units}
     if times.unit:
         units[time_name] = times.unit
-    return Record(t, times.zone, y, sigma, time_name, tuple(names), units, tuple(notes))
+    return Record(t, times.zone, y, sigma, turns, time_name, tuple(names), units, tuple(notes))
 
 
 def parse_times(text: str, *, dates: bool) -> NDArray[Any]:
@@ -126,6 +131,19 @@ def _listed_columns(table: Table, keys: str | None, option: str) -> list[str]:
     cells = next(csv.reader([" ".join(keys.split())], skipinitialspace=True), None) or [""]
     names = [_find(table, key, option) for key in cells]
     return list(dict.fromkeys(names)) if option == "--columns" else names
+
+
+def _turns(
+    table: Table, names: Sequence[str], degrees: str | None, radians: str | None
+) -> tuple[float | None, ...]:
+    turns = dict.fromkeys(_listed_columns(table, degrees, "--degrees"), 360.0)
+    for name in _listed_columns(table, radians, "--radians"):
+        if name in turns:
+            raise InputError(f"{quoted(name)} is in both --degrees and --radians; choose one")
+        turns[name] = math.tau
+    if unfitted := [name for name in turns if name not in names]:
+        raise InputError(f"the angle {quoted(unfitted[0])} is not fitted; add it to --columns")
+    return tuple(map(turns.get, names))
 
 
 def _choose_times(

@@ -1,0 +1,7 @@
+from .loading import load as load
+from .signals.fitting import fit as fit
+from .signals.result import Fit as Fit
+from .support.errors import FitWarning as FitWarning
+from .support.errors import InputError as InputError
+
+__version__: str

@@ -1,0 +1,3 @@
+from sincfit.cli.main import main
+
+main()

@@ -1,0 +1,39 @@
+"""`sincfit eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import sincfit
+from sincfit.cli import options
+from sincfit.cli.printing import say
+
+
+def evaluate(
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A file written by `sincfit fit --save`.")
+    ],
+    output: options.Output = None,
+    plot: options.Plot = None,
+    derivative: options.Derivative = 2,
+    at: options.At = None,
+    step: options.Step = None,
+    points: options.Points = None,
+    extrapolate: options.Extrapolate = False,
+) -> None:
+    """Tabulate or plot a saved fit. With no output named, print the table."""
+    from sincfit.cli.outputs import Request
+    from sincfit.io.tables import naming
+
+    if output is None and plot is None:
+        output = Path("-")
+    request = Request(output, plot, None, derivative, at, step, points, extrapolate)
+    request.check(model)
+    result = sincfit.load(model)
+    with naming(model):
+        times = request.times(result.t, result.timeline, result.labels)
+    if written := request.write(result, times):
+        say(written, aside=request.prints_table)
+    for doubt in result.warnings:
+        say(f"Warning: {doubt}", aside=True)

@@ -1,0 +1,51 @@
+"""The `sincfit` command, and how it ends when something goes wrong."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import sincfit
+from sincfit.cli.evaluate import evaluate
+from sincfit.cli.fit import fit
+from sincfit.cli.printing import say
+from sincfit.support.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command("fit")(fit)
+app.command("eval")(evaluate)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"sincfit {sincfit.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Noisy, uneven samples in; a continuous curve, its derivatives and error bars out."""
+
+
+def main() -> None:
+    # The matrices are small, so starting a pool of BLAS threads would only delay the command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="sincfit")
+    except InputError as error:
+        say(f"sincfit: {error}", aside=True)
+        sys.exit(1)
+    except MemoryError:
+        say("sincfit: out of memory; use fewer rows (--rows) or columns (--columns)", aside=True)
+        sys.exit(1)

@@ -1,0 +1,118 @@
+"""The table, plot and model that a command was asked for: checked first, written last."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sincfit.io.records import parse_times
+from sincfit.io.writing import check_table_output, write_table
+from sincfit.signals.fitting import MAX_SAMPLES, MAX_VALUES
+from sincfit.signals.plotting import figure_size, plot_fit
+from sincfit.signals.result import Fit, Labels, checked_order
+from sincfit.signals.timeline import Timeline
+from sincfit.support.arrays import as_positive
+from sincfit.support.errors import InputError
+from sincfit.support.files import check_outputs, safe_path
+
+PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+MOST_PLOTTED_DERIVATIVES = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Path | None
+    plot: Path | None
+    model: Path | None
+    derivative: int
+    at: str | None
+    step: float | None
+    points: int | None
+    extrapolate: bool
+
+    @property
+    def prints_table(self) -> bool:
+        return str(self.table) in ("-", "/dev/stdout")
+
+    def check(self, source: Path) -> None:
+        """Refuse what can be refused without reading anything."""
+        checked_order(self.derivative)
+        if sum(each is not None for each in (self.at, self.step, self.points)) > 1:
+            raise InputError("--at, --step and --points all set the output's times; give only one")
+        if self.plot is not None and self.plot.suffix.lower() not in PLOT_SUFFIXES:
+            suffixes = ", ".join(PLOT_SUFFIXES)
+            raise InputError(f"{self.plot}: unknown plot format; end the name with {suffixes}")
+        if str(self.model) == "-":
+            raise InputError("a model cannot be printed; give --save a file name")
+        if self.table is not None:
+            check_table_output(self.table, 0)
+        check_outputs([self.table, self.plot, self.model], [source])
+
+    def times(self, t: NDArray[Any], timeline: Timeline, labels: Labels) -> NDArray[Any]:
+        """The table's times, given the input's. Refuses a table that could not be written."""
+        times = t
+        if self.at is not None:
+            times = parse_times(self.at, dates=timeline.has_dates)
+        elif self.step is not None or self.points is not None:
+            times = self._even_times(t, timeline)
+        if self.table is not None:
+            check_table_output(self.table, len(times))
+            if len(times) * len(self._headings(labels)) > MAX_VALUES:
+                raise InputError(f"the table would have over {MAX_VALUES:,} cells; ask for less")
+        return times
+
+    def write(self, fit: Fit, times: NDArray[Any]) -> str:
+        """Returns a line that names the files written, if any were."""
+        if self.table is not None:
+            values, errors = fit.derivatives(
+                times, self.derivative, extrapolate=self.extrapolate or None
+            )
+            shape = self.derivative + 1, len(times), -1
+            columns = [times]
+            for value, error in zip(values.reshape(shape), errors.reshape(shape), strict=True):
+                columns += [each for pair in zip(value.T, error.T, strict=True) for each in pair]
+            named = dict(zip(self._headings(fit.labels), columns, strict=True))
+            write_table(self.table, named, zone=fit.labels.zone)
+        if self.plot is not None:
+            self._write_plot(fit, self.plot)
+        if self.model is not None:
+            fit.save(self.model)
+        files = [None if self.prints_table else self.table, self.plot, self.model]
+        written = ", ".join(str(path) for path in files if path is not None)
+        return f"Wrote {written}" if written else ""
+
+    def _headings(self, labels: Labels) -> list[str]:
+        orders = ["", *(f"_d{order}" for order in range(1, self.derivative + 1))]
+        headings = [labels.time]
+        for order in orders:
+            headings += [name + order + end for name in labels.channels for end in ("", "_std")]
+        if len(set(headings)) < len(headings):
+            twice = next(name for name in headings if headings.count(name) > 1)
+            raise InputError(
+                f"the output would have two columns named {twice!r}; choose what to fit with "
+                "--columns, or name a column of errors with --errors"
+            )
+        return headings
+
+    def _even_times(self, t: NDArray[Any], timeline: Timeline) -> NDArray[Any]:
+        known = t[np.isfinite(t)]
+        span = float(timeline.offsets(known.max()))
+        if self.points is None:
+            step = as_positive(self.step or 0, "--step")
+            count = span / step + 1 + 1e-9
+        else:
+            step, count = span / max(self.points - 1, 1), as_positive(self.points, "--points")
+        if count > MAX_SAMPLES:
+            raise InputError(f"the table would have over {MAX_SAMPLES:,} rows; ask for fewer")
+        return timeline.times(step * np.arange(int(count)))
+
+    def _write_plot(self, fit: Fit, path: Path) -> None:
+        from matplotlib.figure import Figure
+
+        nu = min(self.derivative, MOST_PLOTTED_DERIVATIVES)
+        figure = Figure(figure_size(fit, nu), layout="constrained")
+        plot_fit(fit, nu, figure=figure)
+        with safe_path(path) as temporary:
+            figure.savefig(temporary, dpi=120)

@@ -1,0 +1,8 @@
+"""Printing text that may hold a user's column names."""
+
+import typer
+
+
+def say(text: str, *, aside: bool = False) -> None:
+    """To standard output, or to standard error if `aside`. Control codes never reach the terminal."""
+    typer.echo("".join(c if c.isprintable() or c == "\n" else " " for c in text), err=aside)

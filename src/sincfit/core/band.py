@@ -1,0 +1,146 @@
+"""Real band-limited functions on a torus of one to three dimensions.
+
+A function is Σ c[k]·cas(k·x) over the integer vectors k of a box, where cas = cos + sin (Hartley's
+basis) and each coordinate of x has period 2π. This spans the same space as shifted periodic sincs
+on a grid. Everything stays real, and a stationary prior is diagonal.
+
+Points are (n, d), or (n,) when d = 1. Coefficients are flat, in C order with k rising from −half,
+so reversing them exchanges k and −k. Leading axes of coefficients and values are batches.
+"""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import finufft
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import as_strided
+
+from sincfit.support.arrays import Complexes, Floats, Ints
+
+# Planning outweighs a transform this small, so its plan is kept. Larger plans would hoard memory.
+SMALL_TRANSFORM = 20_000
+
+
+@dataclass(frozen=True)
+class Band:
+    """The frequencies k with |k[i]| ≤ half[i]."""
+
+    half: tuple[int, ...]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(2 * half + 1 for half in self.half)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def frequencies(self) -> Ints:
+        """The vectors k, as (size, d)."""
+        return np.indices(self.shape).reshape(len(self.half), -1).T - np.array(self.half)
+
+    def design(self, points: Floats) -> Floats:
+        """The dense matrix of every mode at every point, as (n, size)."""
+        waves = np.ones((len(points), 1), complex)
+        for x, half in zip(self._coordinates(points), self.half, strict=True):
+            powers = np.repeat(np.exp(1j * x)[:, None], 2 * half + 1, axis=1)
+            powers[:, 0] = np.exp(-1j * half * x)
+            axis_waves = np.cumprod(powers, axis=1)
+            waves = (waves[:, :, None] * axis_waves[:, None, :]).reshape(len(x), -1)
+        return waves.real + waves.imag
+
+    def evaluate(self, coefficients: Floats, points: Floats) -> Floats:
+        """The function at the points: `coefficients @ design.T`, by a non-uniform FFT."""
+        plan = self._plan(points)
+        return _in_pairs(
+            lambda pair: plan.execute_adjoint(_hartley(pair[::-1]).reshape(self.shape)),
+            coefficients,
+        )
+
+    def project(self, values: Floats, points: Floats) -> Floats:
+        """The adjoint of `evaluate`: `values @ design`, by a non-uniform FFT."""
+        plan = self._plan(points)
+        return _in_pairs(lambda pair: _hartley(plan.execute(pair).ravel()), values)
+
+    def differentiate(self, coefficients: Floats, axis: int = 0) -> Floats:
+        """The coefficients of the derivative along one axis, as cas′(x) = cas(−x)."""
+        return (coefficients * self.frequencies[:, axis])[..., ::-1]
+
+    def doubled(self) -> "Band":
+        """The band of products of two modes. Weights projected on it are the Gram's moments."""
+        return Band(tuple(2 * half for half in self.half))
+
+    def gram(self, moments: Floats) -> Floats:
+        """`design.T @ diag(weights) @ design` from `doubled().project(weights, points)`.
+
+        It is Toeplitz plus Hankel, since cas a · cas b = cos(a − b) + sin(a + b).
+        """
+        sines, cosines = (moments - moments[::-1]) / 2, (moments + moments[::-1]) / 2
+        gram: Floats = self._hankel(cosines)[::-1] + self._hankel(sines)
+        return gram
+
+    def gram_product(self, moments: Floats) -> Callable[[Floats], Floats]:
+        """A function that multiplies by `gram(moments)` with FFTs, never forming it."""
+        wide = self.doubled().shape
+        grid = [scipy.fft.next_fast_len(length) for length in wide]
+        kernel = scipy.fft.fftn(_hartley(moments).reshape(wide), grid)
+        valid = tuple(slice(2 * half, 4 * half + 1) for half in self.half)
+
+        def multiply(coefficients: Floats) -> Floats:
+            spectrum = scipy.fft.fftn(_hartley(coefficients).reshape(self.shape), grid)
+            return _hartley(scipy.fft.ifftn(kernel * spectrum)[valid].ravel()[::-1]).real
+
+        return multiply
+
+    def _hankel(self, moments: Floats) -> Floats:
+        table = moments.reshape(self.doubled().shape)
+        view = as_strided(table, self.shape * 2, table.strides * 2, writeable=False)
+        return view.reshape(self.size, self.size)
+
+    def _coordinates(self, points: Floats) -> Floats:
+        return np.ascontiguousarray(points.reshape(len(points), len(self.half)).T, dtype=float)
+
+    def _plan(self, points: Floats) -> Any:
+        small = len(points) + self.size < SMALL_TRANSFORM
+        plan = _kept_plan(self.shape, threading.get_ident()) if small else _new_plan(self.shape)
+        plan.setpts(*self._coordinates(points))
+        return plan
+
+
+def _new_plan(shape: tuple[int, ...]) -> Any:
+    # Rounding in k·x grows with k, and finufft refuses a tolerance below it.
+    tolerance = max(1e-13, 2e-16 * max(shape))
+    return finufft.Plan(1, shape, eps=tolerance, isign=1, nthreads=1, upsampfac=2.0)
+
+
+@lru_cache(maxsize=512)
+def _kept_plan(shape: tuple[int, ...], thread: int) -> Any:
+    """A plan holds its points, so threads must not share one."""
+    return _new_plan(shape)
+
+
+def _hartley(sums: Floats | Complexes) -> Complexes:
+    """Mix k with −k, which turns sums against exp(ik·x) into sums against cas(k·x)."""
+    return np.asarray((0.5 - 0.5j) * sums + (0.5 + 0.5j) * sums[::-1])
+
+
+def _in_pairs(transform: Callable[[Complexes], Complexes], batch: Floats) -> Floats:
+    """Apply a real linear map to each row, two at a time as real and imaginary parts."""
+    rows = batch.reshape(-1, batch.shape[-1])
+    # Equal sizes keep one row's rounding error out of its partner.
+    sizes = np.abs(rows).max(axis=1, keepdims=True)
+    results = []
+    for first in range(0, len(rows), 2):
+        pair = np.zeros(rows.shape[1], complex)
+        for part, row in zip((pair.real, pair.imag), range(first, len(rows)), strict=False):
+            np.divide(rows[row], sizes[row, 0] or 1.0, out=part)
+        result = transform(pair)
+        results += [result.real, result.imag]
+    scaled: Floats = np.array(results[: len(rows)]) * sizes
+    return scaled.reshape(*batch.shape[:-1], -1)

@@ -1,0 +1,155 @@
+"""Bayesian least squares on a band, beside a few free columns such as a straight line.
+
+The modes have independent Gaussian priors, whose variances are relative to the noise variance of
+a sample of weight 1. The free columns have flat priors and are eliminated first. With D the prior
+deviations and G the Gram matrix that is left, everything follows from the Cholesky factor of
+A = I + D·G·D, whose eigenvalues are at least 1.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from sincfit.core.band import Band
+from sincfit.support.arrays import Floats
+
+# Keeps free columns that repeat each other from breaking their factorisation.
+RIDGE = 1e-13
+
+
+@dataclass(frozen=True)
+class Information:
+    """What the sample positions and weights tell about the coefficients, in O(size) numbers."""
+
+    band: Band
+    moments: Floats
+    whitener: Floats  # (free, free): combines the free columns into orthonormal ones
+    overlap: Floats  # (free, size): the products of those with the modes
+
+    def narrowed(self, band: Band) -> "Information":
+        moments = crop(self.moments, self.band.doubled(), band.doubled())
+        return Information(band, moments, self.whitener, crop(self.overlap, self.band, band))
+
+    def inverse_factor(self, deviations: Floats) -> Floats:
+        """The lower triangle L⁻¹, where L·Lᵀ = A."""
+        system = self.band.gram(self.moments)
+        system -= self.overlap.T @ self.overlap
+        system *= deviations
+        system *= deviations[:, None]
+        system.flat[:: len(system) + 1] += 1
+        return _inverse_cholesky(system)
+
+    def variance(self, deviations: Floats, modes: Floats, free: Floats) -> Floats:
+        """The posterior variance of each row of `modes @ coefficients + free @ amplitudes`."""
+        orthonormal = free @ self.whitener.T
+        remainder = (modes - orthonormal @ self.overlap) * deviations
+        spread = remainder @ self.inverse_factor(deviations).T
+        return _row_norms(orthonormal) + _row_norms(spread)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Samples reduced to their normal equations."""
+
+    information: Information
+    free_projection: Floats  # of the values on the orthonormal free columns
+    projection: Floats  # of what those leave, on the modes
+    squares: float  # the weighted sum of squares of what those leave
+
+    @classmethod
+    def of(
+        cls, band: Band, points: Floats, values: Floats, weights: Floats, free: Floats
+    ) -> "Regression":
+        """Reduce samples; `free` holds the free columns as (free, n)."""
+        gram = (free * weights) @ free.T
+        gram.flat[:: len(gram) + 1] *= 1 + RIDGE
+        whitener = _inverse_cholesky(gram)
+        orthonormal = whitener @ free
+        free_projection = orthonormal @ (weights * values)
+        rest = values - free_projection @ orthonormal
+        wide = band.doubled()
+        sums = wide.project(np.vstack([np.ones_like(rest), rest, orthonormal]) * weights, points)
+        narrow = crop(sums[1:], wide, band)
+        information = Information(band, sums[0], whitener, narrow[1:])
+        return cls(information, free_projection, narrow[0], float(rest @ (weights * rest)))
+
+    def solve(self, band: Band, deviations: Floats) -> "Posterior":
+        """The posterior with only the modes of `band`, which lies inside the regression's."""
+        information = self.information.narrowed(band)
+        factor = information.inverse_factor(deviations)
+        half_solved = factor @ (deviations * crop(self.projection, self.information.band, band))
+        misfit = max(self.squares - float(half_solved @ half_solved), 0.0)
+        return Posterior(
+            information, deviations, factor, half_solved @ factor, self.free_projection, misfit
+        )
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The solution for one prior."""
+
+    information: Information
+    deviations: Floats
+    inverse_factor: Floats
+    standardised: Floats  # the coefficients over their prior deviations
+    free_projection: Floats
+    misfit: float  # the residual sum of squares plus the prior norm
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.deviations * self.standardised
+
+    @cached_property
+    def amplitudes(self) -> Floats:
+        """The coefficients of the free columns."""
+        left = self.free_projection - self.information.overlap @ self.coefficients
+        return left @ self.information.whitener
+
+    @cached_property
+    def amplitude_covariance(self) -> Floats:
+        whitener = self.information.whitener
+        shared = whitener.T @ (self.information.overlap * self.deviations) @ self.inverse_factor.T
+        return whitener.T @ whitener + shared @ shared.T
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """How far the data, not the prior, fix each mode: from 0 to 1."""
+        return 1 - _row_norms(self.inverse_factor.T)
+
+    @property
+    def log_determinant(self) -> float:
+        """ln det of the whole posterior precision, the modes in units of their deviations."""
+        diagonals = self.inverse_factor.diagonal(), self.information.whitener.diagonal()
+        return -2 * float(np.log(np.concatenate(diagonals)).sum())
+
+    def unexplained_gram(
+        self, points: Floats, weights: Floats, free: Floats, candidates: Floats
+    ) -> Floats:
+        """The Gram matrix of further free columns, less what the model can already explain."""
+        weighted = candidates * weights
+        on_free = weighted @ free.T @ self.information.whitener.T
+        on_modes = self.information.band.project(weighted, points)
+        on_modes -= on_free @ self.information.overlap
+        on_modes = (on_modes * self.deviations) @ self.inverse_factor.T
+        return weighted @ candidates.T - on_free @ on_free.T - on_modes @ on_modes.T
+
+
+def crop(coefficients: Floats, band: Band, inner: Band) -> Floats:
+    """The coefficients of the modes that also lie in the band `inner`."""
+    batch = coefficients.shape[:-1]
+    box = [slice(a - b, a + b + 1) for a, b in zip(band.half, inner.half, strict=True)]
+    return coefficients.reshape(*batch, *band.shape)[(..., *box)].reshape(*batch, inner.size)
+
+
+def _inverse_cholesky(symmetric: Floats) -> Floats:
+    """L⁻¹ for a positive definite matrix, which is overwritten."""
+    factor, failed = lapack.dpotrf(symmetric.T, lower=1, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError("the normal equations are not positive definite")
+    return np.asarray(lapack.dtrtri(factor, lower=1, overwrite_c=1)[0])
+
+
+def _row_norms(matrix: Floats) -> Floats:
+    return np.asarray(np.einsum("...j,...j->...", matrix, matrix))

@@ -1,0 +1,195 @@
+"""Fitting one channel: cleaning its samples, covering them, and judging the result."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sincfit.signals.angles import unwrapped
+from sincfit.signals.curve import Curve
+from sincfit.signals.local import Limits, LocalFit
+from sincfit.signals.outliers import missing_value_codes, wild_values
+from sincfit.signals.periods import fit_periodic, folded, hidden_period
+from sincfit.signals.samples import Samples
+from sincfit.signals.windows import FEWEST_TIMES, cover
+from sincfit.support.arrays import Floats, Ints, Mask
+from sincfit.support.errors import InputError
+
+LARGEST = 1e100  # so that squares stay finite
+# Shares past which the result is in doubt: of the samples, and of their variance.
+SPARSE_SHARE, UNEXPLAINED_SHARE = 0.3, 0.75
+# Scatter this far above the stated errors is more than slightly optimistic errors would give.
+EXCESS_SCATTER = 2.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    bandwidth: float | None
+    period: float | None
+    wrap: float | None
+    keep_outliers: bool
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A curve, with what was learnt about its samples."""
+
+    curve: Curve
+    first: float  # the earliest and the latest time used
+    last: float
+    noise: float  # the RMS deviation of a measurement from the true curve
+    excess: float | None  # the scatter over the stated errors
+    unexplained: float  # the share of the variance that is left as noise
+    sparse: float  # the share of the samples that lie too far apart for the signal
+    wrap: float | None  # a full turn, if it is an angle
+    wild: Ints  # the rows set aside as outliers
+
+    @property
+    def doubtful(self) -> bool:
+        return self.is_sparse or self.is_noise or self.is_scattered
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.sparse > SPARSE_SHARE
+
+    @property
+    def is_noise(self) -> bool:
+        return self.unexplained > UNEXPLAINED_SHARE
+
+    @property
+    def is_scattered(self) -> bool:
+        return self.excess is not None and self.excess > EXCESS_SCATTER
+
+
+def fit_channel(
+    t: Floats,
+    y: Floats,
+    errors: Floats | None,
+    usable: Mask,
+    settings: Settings,
+    advance: Callable[[float], object],
+) -> Channel:
+    """Fit the usable rows; `advance` is told each further share of the work done."""
+    rows = np.flatnonzero(usable)
+    _require_enough(len(rows))
+    rows = _in_order(rows, t[rows])
+    coded = np.zeros(len(rows), bool) if settings.keep_outliers else missing_value_codes(y[rows])
+    codes, rows = rows[coded], rows[~coded]
+    _require_enough(len(rows))
+    _require_sane(y[rows], None if errors is None else errors[rows], rows)
+    if settings.wrap is not None:
+        y = y.copy()
+        y[rows] = unwrapped(t[rows], y[rows], settings.wrap)
+    channel, samples, limits = _fit_rows(t, y, errors, rows, settings, advance)
+    if channel.doubtful and settings.period is None and settings.bandwidth is None:
+        period = hidden_period(samples, limits)
+        if period is not None:
+            channel = _fit_rows(t, y, errors, rows, replace(settings, period=period), abs)[0]
+    return replace(channel, wild=np.union1d(channel.wild, codes))
+
+
+def _fit_rows(
+    t: Floats,
+    y: Floats,
+    errors: Floats | None,
+    rows: Ints,
+    settings: Settings,
+    advance: Callable[[float], object],
+) -> tuple[Channel, Samples, Limits]:
+    first, last, times = t[rows[0]], t[rows[-1]], t[rows]
+    if settings.period is not None:
+        origin, times = folded(times, y[rows], settings.period)
+        rows, times = _in_order(rows, times), np.sort(times)
+    values = y[rows]
+    unit = 1.0 if errors is None else float(np.median(errors[rows]))
+    deviation = np.broadcast_to(1.0, len(rows)) if errors is None else errors[rows] / unit
+    wild: Mask = np.zeros(len(rows), bool)
+    if not settings.keep_outliers:
+        wild = wild_values(times, values, deviation)
+    if wild.any():
+        times, values, deviation = times[~wild], values[~wild], deviation[~wild]
+    samples = _merged(Samples.single(times, values, deviation**-2.0))
+    _require_enough(len(samples))
+    limits = Limits(settings.bandwidth, _rounding_variance(values) if errors is None else unit**2)
+    fits: Iterable[LocalFit]
+    if settings.period is None:
+        fits = cover(samples, limits, advance)
+    else:
+        fits = [fit_periodic(samples, limits, origin, settings.period)]
+        advance(1.0)
+    # Only a summary of each window is kept, so memory does not grow with its working arrays.
+    patches, *columns = zip(
+        *((fit.patch(), fit.count, fit.noise_variance, fit.is_sparse) for fit in fits), strict=True
+    )
+    counts, variances, sparse = np.array(columns, float)
+    variance = np.average(variances, weights=counts)
+    noise = np.sqrt(variance * np.mean(deviation**2))
+    spread = np.average(
+        (values - np.average(values, weights=deviation**-2.0)) ** 2, weights=deviation**-2.0
+    )
+    limited = settings.bandwidth is not None
+    channel = Channel(
+        curve=Curve(patches),
+        first=float(first),
+        last=float(last),
+        noise=float(noise),
+        excess=None if errors is None or limited else float(np.sqrt(variance) / unit),
+        unexplained=0.0
+        if limited or np.ptp(values) == 0
+        else variance / np.mean(deviation**-2.0) / spread,
+        sparse=0.0 if limited else float(np.average(sparse, weights=counts)),
+        wrap=settings.wrap,
+        wild=rows[wild],
+    )
+    return channel, samples, limits
+
+
+def _require_enough(count: int) -> None:
+    if count < FEWEST_TIMES:
+        raise InputError(
+            f"too few samples: a fit needs values at {FEWEST_TIMES} different times, "
+            f"and there are {count}"
+        )
+
+
+def _require_sane(y: Floats, errors: Floats | None, rows: Ints) -> None:
+    size = np.abs(y).max()
+    if size > LARGEST or 0 < size < 1 / LARGEST:
+        raise InputError(f"values of size {size:.3g} are past floating point's reach; rescale them")
+    if errors is not None and errors.min() <= 0:
+        raise InputError(
+            f"errors must be positive, but row {rows[np.argmin(errors)] + 1} has {errors.min():g}; "
+            "correct it, or leave it empty to skip the row"
+        )
+
+
+def _in_order(rows: Ints, times: Floats) -> Ints:
+    return rows[np.argsort(times, kind="stable")] if (times[1:] < times[:-1]).any() else rows
+
+
+def _merged(samples: Samples) -> Samples:
+    """One sample for each distinct time."""
+    # Times that differ by rounding alone, such as 0.1 + 0.2 and 0.3, are the same time.
+    distinct = np.diff(samples.t) > 4 * np.finfo(float).eps * np.abs(samples.t[1:])
+    if distinct.all():
+        return samples
+    merged = samples.pooled(np.flatnonzero(np.append(True, distinct)))
+    repeated = merged.count > 1
+    if np.mean(merged.scatter[repeated] == 0) < 0.9:
+        return merged
+    # Replicates that always agree exactly are copies of a row, and no evidence of low noise.
+    copies = np.where(merged.scatter == 0, merged.count, 1)
+    return replace(merged, weight=merged.weight / copies, count=merged.count / copies)
+
+
+def _rounding_variance(values: Floats) -> float:
+    """The noise of rounding, if the values lie on a grid: its steps are not jumps in the signal."""
+    levels = np.unique(values[:: len(values) // 50_000 + 1])
+    if len(levels) < 8:
+        return 0.0
+    gaps = np.diff(levels)
+    step = np.median(gaps[gaps < 1.5 * gaps.min()])
+    on_grid = np.abs(gaps / step - np.round(gaps / step)) < 0.1
+    # Exact values on a grid, such as the squares of integers, neither repeat nor crowd it.
+    crowded = len(levels) < 0.9 * len(values) and np.mean(gaps < 1.5 * step) > 0.2
+    return float(step**2 / 12) if crowded and on_grid.mean() > 0.95 else 0.0

@@ -1,0 +1,149 @@
+"""Finding wild values before the fit, without mistaking a peak, a jump or a kink for one."""
+
+import re
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from sincfit.support.arrays import Floats, Ints, Mask
+
+NEIGHBOURS = 8  # through which a cubic predicts a suspect
+BLOCK = 48  # samples that share one estimate of the noise
+# A wild value misses by this many deviations: of the noise, and of what else the cubic misses.
+OVER_NOISE, OVER_SHAPE = 5.0, 8.0
+# At either end a steep start looks the same, so more is asked.
+AT_AN_END = 5.0
+# No real peak is this many times the range of everything else.
+GROSS = 50.0
+LIMIT_CODES = {-32768.0, -32767.0, 32767.0, 65535.0, -(2.0**31), 2.0**31 - 1, -999.25}
+
+
+def missing_value_codes(y: Floats) -> Mask:
+    """Codes such as −999.99 or 32767 that lie far outside the other values, in runs of any length."""
+    codes = np.zeros(len(y), bool)
+    for _ in range(4):
+        rest = y[~codes]
+        code = next((v for v in (rest.min(), rest.max()) if _is_code(float(v), rest)), None)
+        if code is None:
+            break
+        codes |= y == code
+    return codes
+
+
+def _is_code(value: float, y: Floats) -> bool:
+    nines = re.fullmatch(r"-?9{2,}(\.9+)?", f"{value:.7g}") or re.fullmatch(
+        r"-?9{7,}", f"{value:.0f}"
+    )
+    if not (nines or value in LIMIT_CODES or abs(value) >= 1e20):
+        return False
+    rest = y[y != value]
+    if len(rest) < 3:
+        return False
+    gap, spread = np.abs(rest - value).min(), np.ptp(rest)
+    if abs(value) >= 1e20:
+        return bool(gap > 1e10 * np.abs(rest).max())
+    if value <= -999:
+        return bool(gap > min(spread, max(spread / 10, 10 * np.median(np.abs(np.diff(rest))))))
+    # A few exact levels may be a staircase that happens to end on 99.
+    return bool(gap > spread and len(np.unique(rest)) >= 10)
+
+
+def wild_values(t: Floats, y: Floats, deviation: Floats) -> Mask:
+    """Isolated values far from their neighbours; t is sorted, and `deviation` is relative."""
+    wild = np.zeros(len(y), bool)
+    if len(y) < NEIGHBOURS + 2:
+        return wild
+    t = _untied(t)
+    # The median sees through clusters; the chord also sees a small miss on a steep slope.
+    for round_number in range(4):
+        kept = np.flatnonzero(~wild) if wild.any() else slice(None)
+        found = _one_round(t[kept], y[kept], deviation[kept], by_median=round_number == 0)
+        if round_number > 0 and not len(found):
+            break
+        wild[np.arange(len(y))[kept][found]] = True
+    return wild
+
+
+def _one_round(t: Floats, y: Floats, deviation: Floats, by_median: bool) -> Ints:
+    chord = _off_chord(t, y, deviation)
+    noise = _regional_noise(chord, np.diff(y) / deviation[1:])
+    if by_median:
+        offset = np.abs(y - median_filter(y, 7, mode="mirror")) / deviation
+        suspect = offset > OVER_NOISE * noise
+    else:
+        offset = chord
+        beside = np.pad(chord, 1)
+        suspect = (chord > (OVER_NOISE - 1) * noise) & (chord >= beside[:-2]) & (chord > beside[2:])
+    suspects, others = np.flatnonzero(suspect), np.flatnonzero(~suspect)
+    if not len(suspects) or len(others) < NEIGHBOURS:
+        return suspects[:0]
+    place = others.searchsorted(suspects)
+    first = np.clip(place - NEIGHBOURS // 2, 0, len(others) - NEIGHBOURS)
+    around = others[first[:, None] + np.arange(NEIGHBOURS)]
+    miss, gain, misfit = _cubic_miss(t, y, deviation, suspects, around)
+    shape = np.sqrt(np.maximum(misfit**2 - 2 * noise[suspects] ** 2, 0))
+    allowed = gain * np.hypot(OVER_NOISE * noise[suspects], OVER_SHAPE * shape)
+    allowed[(place == 0) | (place == len(others))] *= AT_AN_END
+    gross = offset[suspects] * deviation[suspects] > GROSS * np.ptp(y[others])
+    confirmed = (miss > allowed) & (miss > offset[suspects] / 2)
+    # Neighbouring suspects are a narrow peak, unless lone ones are common enough to meet by chance
+    # or they repeat one value, as a stuck sensor does.
+    run = np.cumsum(np.diff(suspects, prepend=-2) > 1) - 1
+    length = np.bincount(run)[run]
+    starts = np.flatnonzero(np.diff(run, prepend=-1))
+    stuck = np.maximum.reduceat(y[suspects], starts) == np.minimum.reduceat(y[suspects], starts)
+    lone = np.count_nonzero(confirmed & (length == 1))
+    by_chance = lone >= np.count_nonzero(confirmed & (length > 1))
+    return suspects[(confirmed & (stuck[run] | by_chance)) | (gross & (noise[suspects] > 0))]
+
+
+def _untied(t: Floats) -> Floats:
+    """Repeated times, spread over a little of the step to the next time."""
+    steps = np.diff(t)
+    if steps.all():
+        return t
+    tie = 0.01 * np.median(steps[steps > 0])
+    return np.append(0, np.cumsum(np.where(steps > 0, steps, tie)))
+
+
+def _off_chord(t: Floats, y: Floats, deviation: Floats) -> Floats:
+    """The distance of each sample from the line through its neighbours, in units of its noise."""
+    after = (t[1:-1] - t[:-2]) / (t[2:] - t[:-2])
+    before = 1 - after
+    miss = np.abs(y[1:-1] - before * y[:-2] - after * y[2:])
+    miss /= np.sqrt(
+        deviation[1:-1] ** 2 + (before * deviation[:-2]) ** 2 + (after * deviation[2:]) ** 2
+    )
+    return np.pad(miss, 1)
+
+
+def _regional_noise(chord: Floats, steps: Floats) -> Floats:
+    """A robust deviation for each sample: the largest of its own block's and the next ones'."""
+    inner = chord[1:-1]
+    size = min(BLOCK, len(inner))
+    blocks = inner[: len(inner) // size * size].reshape(-1, size)
+    typical = np.pad(np.partition(blocks, size // 2, axis=1)[:, size // 2] / 0.675, 1, "edge")
+    noise = np.maximum(typical[1:-1], np.maximum(typical[:-2], typical[2:]))
+    # Counts and coarse converters are often exactly flat, and then one step is not wild.
+    moves = np.abs(steps[steps != 0])
+    if NEIGHBOURS < len(moves) < 0.9 * len(steps):
+        noise = np.maximum(noise, np.quantile(moves, 0.1) / 2)
+    return np.pad(np.repeat(noise, size), (0, len(chord) - blocks.size), "edge")
+
+
+def _cubic_miss(
+    t: Floats, y: Floats, deviation: Floats, targets: Ints, around: Ints
+) -> tuple[Floats, Floats, Floats]:
+    """How far a cubic through the neighbours misses each target, in units of its noise.
+
+    Also returns that miss's deviation under unit noise, and the cubic's misfit to the neighbours.
+    """
+    offsets = t[around] - t[targets, None]
+    offsets /= np.abs(offsets).max(axis=1, keepdims=True)
+    design = offsets[..., None] ** np.arange(4) / deviation[around][..., None]
+    values = ((y[around] - y[targets, None]) / deviation[around])[..., None]
+    inverse = np.linalg.pinv(design)
+    coefficients = inverse @ values
+    misfit = np.linalg.norm(values - design @ coefficients, axis=(1, 2)) / np.sqrt(NEIGHBOURS - 4)
+    gain = np.hypot(1, np.linalg.norm(inverse[:, 0], axis=1) / deviation[targets])
+    return np.abs(coefficients[:, 0, 0]) / deviation[targets], gain, misfit

@@ -1,0 +1,59 @@
+"""What a model's residuals say: whether signal is left in them, and how the noise varies."""
+
+import numpy as np
+import scipy.fft
+from scipy.ndimage import gaussian_filter1d
+
+from sincfit.signals.model import Model
+from sincfit.support.arrays import Floats
+
+# In standard deviations, so that chance raises no alarm in thousands of windows.
+SIGNIFICANT = 5.0
+# A smaller excess of power is not worth shorter windows, however sure it is.
+SLIGHT = 1.25
+NOISE_BLOCKS, NOISE_BLOCK_SIZE = 24, 20
+
+
+def is_white(model: Model) -> bool:
+    """Whether no stretch of the residual's spectrum stands above its upper half.
+
+    The spectrum is taken over the order of the samples, where noise is white whatever the timing.
+    """
+    residual = model.residual * np.sqrt(model.window.samples.weight)
+    floor = model.window.floor
+    if len(residual) < 16 or np.mean(residual**2) <= floor:
+        return True
+    length = scipy.fft.next_fast_len(len(residual), real=True)
+    power = np.abs(scipy.fft.rfft(residual, length)[1:]) ** 2 / len(residual)
+    quarter = len(power) // 4
+    level = max(min(power[-quarter:].mean(), power[-2 * quarter : -quarter].mean()), floor)
+    width = 1
+    while len(power) >= 2:
+        ratio = power.max() / level
+        # The cube root of a ratio of χ² variables is close to normal (Wilson and Hilferty).
+        if ratio > SLIGHT and np.cbrt(ratio) > 1 + SIGNIFICANT / 3 * np.sqrt(
+            1 / width + 2 / quarter
+        ):
+            return False
+        power, width = power[: len(power) // 4 * 4].reshape(-1, 4).mean(axis=1), 4 * width
+    return True
+
+
+def noise_profile(model: Model) -> Floats | None:
+    """The noise variance at each sample over its mean, or None if it is about constant."""
+    samples = model.window.samples
+    blocks = int(min(NOISE_BLOCKS, len(samples) // 2, samples.count.sum() // NOISE_BLOCK_SIZE))
+    if blocks < 3 or model.wave_freedom > samples.count.sum() / 2:
+        return None
+    starts = np.linspace(0, len(samples), blocks, endpoint=False).astype(int)
+    counts = np.add.reduceat(samples.count, starts)
+    squares = np.add.reduceat(samples.weight * model.residual**2 + samples.scatter, starts)
+    variances = np.maximum(squares / counts, model.window.floor)
+    variances /= np.average(variances, weights=counts)
+    bartlett = -counts @ np.log(variances)
+    if bartlett < blocks + 2 * SIGNIFICANT * np.sqrt(blocks) or np.ptp(np.log(variances)) < 1:
+        return None
+    # Smoothing errs towards the larger neighbour, so that noisy samples are never overtrusted.
+    smooth = gaussian_filter1d(variances, min(1.0, 8 / np.sqrt(counts.mean())), mode="nearest")
+    centres = starts + np.diff(starts, append=len(samples)) / 2
+    return np.exp(np.interp(np.arange(len(samples)), centres, np.log(smooth)))

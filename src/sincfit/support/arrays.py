@@ -1,0 +1,38 @@
+"""The kinds of array that the package passes around, and the way in from what users give."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sincfit.support.errors import InputError
+
+Floats = NDArray[np.float64]
+Complexes = NDArray[np.complex128]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def as_floats(values: ArrayLike, name: str) -> Floats:
+    """Real numbers as float64, with NaN where they are masked or missing."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            import pandas as pd
+
+            array = np.where(pd.isna(array), np.nan, array).astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of real numbers") from error
+    if array.dtype.kind == "c":
+        raise InputError(f"{name} is complex; give its real and imaginary parts as two channels")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold numbers, not {array.dtype.name}")
+    floats = array.astype(float, copy=False)
+    return (
+        np.where(np.ma.getmaskarray(values), np.nan, floats) if np.ma.is_masked(values) else floats
+    )
+
+
+def as_positive(value: ArrayLike, name: str) -> float:
+    number = as_floats(value, name)
+    if number.ndim or not 0 < number < np.inf:
+        raise InputError(f"{name} must be a positive number, not {number}")
+    return float(number)

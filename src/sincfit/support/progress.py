@@ -1,0 +1,18 @@
+"""Progress of long runs, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[float], object]]:
+    """Yields a function that advances the bar, which appears only if the run takes a while."""
+    if not shown:
+        yield lambda amount: None
+        return
+    from tqdm.auto import tqdm
+
+    layout = "{desc}: {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
+    # A hair more than the total, so that rounding in the sum never overruns the bar.
+    with tqdm(desc=label, total=total * 1.000001, delay=2, leave=False, disable=None, bar_format=layout) as bar:
+        yield bar.update

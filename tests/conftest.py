@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture
+def series_data():
+    """The folder of real measurements; docs/benchmarks.md says where to get them."""
+    folder = Path(os.environ.get("SINCFIT_DATA", "no-data")) / "series"
+    if not folder.is_dir():
+        pytest.skip("SINCFIT_DATA does not point at the outside data")
+    return folder
