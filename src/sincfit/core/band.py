@@ -12,7 +12,7 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import finufft
@@ -32,15 +32,15 @@ class Band:
 
     half: tuple[int, ...]
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         return tuple(2 * half + 1 for half in self.half)
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
-    @property
+    @cached_property
     def frequencies(self) -> Ints:
         """The vectors k, as (size, d)."""
         return np.indices(self.shape).reshape(len(self.half), -1).T - np.array(self.half)

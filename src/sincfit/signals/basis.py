@@ -6,7 +6,7 @@ narrow tones.
 """
 
 from dataclasses import dataclass, field
-from math import comb, factorial
+from math import comb, factorial, perm
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -94,16 +94,16 @@ class Tone:
 
 @dataclass(frozen=True)
 class Terms:
-    """The free columns, in this order: a constant, perhaps a slope, the breaks, the tones."""
+    """The free columns, in this order: a polynomial trend, the breaks, the tones."""
 
-    slope: bool = True
+    degree: int = 1
     periodic: bool = False
     breaks: tuple[Break, ...] = ()
     tones: tuple[Tone, ...] = ()
 
     @property
     def break_columns(self) -> slice:
-        return slice(1 + self.slope, 1 + self.slope + len(self.breaks))
+        return slice(self.degree + 1, self.degree + 1 + len(self.breaks))
 
     @property
     def tone_columns(self) -> list[slice]:
@@ -119,9 +119,11 @@ class Terms:
 
     def columns(self, u: Floats, nu: int = 0) -> Floats:
         """The derivative of order `nu` of every column, as (free, n)."""
-        rows = [np.full_like(u, nu == 0)]
-        if self.slope:
-            rows.append(u - 0.5 if nu == 0 else np.full_like(u, nu == 1))
+        rows = [np.zeros_like(u)] * min(nu, self.degree + 1)
+        rows += [
+            2**nu * perm(power, nu) * (2 * u - 1) ** (power - nu)
+            for power in range(nu, self.degree + 1)
+        ]
         rows += [each.column(u, nu, self.periodic) for each in self.breaks]
         return np.vstack(rows + [tone.columns(u, nu) for tone in self.tones])
 

@@ -21,7 +21,7 @@ POLISH_GAINS = 5.0
 
 def with_breaks(model: Model) -> Model:
     """The model with the breaks that the evidence supports."""
-    best = model
+    best = _polished(model) if model.terms.breaks else model
     while found := _next_breaks(best):
         breaks = tuple(sorted({*best.terms.breaks, *found}))
         if len(breaks) > MAX_BREAKS:

@@ -1,13 +1,13 @@
 """Fitting one channel: cleaning its samples, covering them, and judging the result."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sincfit.signals.angles import unwrapped
 from sincfit.signals.curve import Curve
-from sincfit.signals.local import Limits, LocalFit
+from sincfit.signals.local import Limits
 from sincfit.signals.outliers import missing_value_codes, wild_values
 from sincfit.signals.periods import fit_periodic, folded, hidden_period
 from sincfit.signals.samples import Samples
@@ -38,11 +38,11 @@ class Channel:
     first: float  # the earliest and the latest time used
     last: float
     noise: float  # the RMS deviation of a measurement from the true curve
-    excess: float | None  # the scatter over the stated errors
-    unexplained: float  # the share of the variance that is left as noise
-    sparse: float  # the share of the samples that lie too far apart for the signal
     wrap: float | None  # a full turn, if it is an angle
     wild: Ints  # the rows set aside as outliers
+    excess: float = 0.0  # the scatter over the stated errors
+    unexplained: float = 0.0  # the share of the variance that is left as noise
+    sparse: float = 0.0  # the share of the samples that lie too far apart for the signal
 
     @property
     def doubtful(self) -> bool:
@@ -58,7 +58,7 @@ class Channel:
 
     @property
     def is_scattered(self) -> bool:
-        return self.excess is not None and self.excess > EXCESS_SCATTER
+        return self.excess > EXCESS_SCATTER
 
 
 def fit_channel(
@@ -111,36 +111,31 @@ def _fit_rows(
     samples = _merged(Samples.single(times, values, deviation**-2.0))
     _require_enough(len(samples))
     limits = Limits(settings.bandwidth, _rounding_variance(values) if errors is None else unit**2)
-    fits: Iterable[LocalFit]
     if settings.period is None:
-        fits = cover(samples, limits, advance)
+        pieces = list(cover(samples, limits, advance))
     else:
-        fits = [fit_periodic(samples, limits, origin, settings.period)]
+        pieces = [fit_periodic(samples, limits, origin, settings.period).piece()]
         advance(1.0)
-    # Only a summary of each window is kept, so memory does not grow with its working arrays.
-    patches, *columns = zip(
-        *((fit.patch(), fit.count, fit.noise_variance, fit.is_sparse) for fit in fits), strict=True
-    )
-    counts, variances, sparse = np.array(columns, float)
-    variance = np.average(variances, weights=counts)
-    noise = np.sqrt(variance * np.mean(deviation**2))
-    spread = np.average(
-        (values - np.average(values, weights=deviation**-2.0)) ** 2, weights=deviation**-2.0
-    )
-    limited = settings.bandwidth is not None
+    counts = [piece.count for piece in pieces]
+    variance = float(np.average([piece.noise_variance for piece in pieces], weights=counts))
     channel = Channel(
-        curve=Curve(patches),
+        curve=Curve(tuple(piece.patch for piece in pieces)),
         first=float(first),
         last=float(last),
-        noise=float(noise),
-        excess=None if errors is None or limited else float(np.sqrt(variance) / unit),
-        unexplained=0.0
-        if limited or np.ptp(values) == 0
-        else variance / np.mean(deviation**-2.0) / spread,
-        sparse=0.0 if limited else float(np.average(sparse, weights=counts)),
+        noise=float(np.sqrt(variance * np.mean(deviation**2))),
         wrap=settings.wrap,
         wild=rows[wild],
     )
+    # Above a stated bandwidth everything is noise by the user's wish, and no cause for doubt.
+    if settings.bandwidth is None and np.ptp(values) > 0:
+        mean = np.average(samples.y, weights=samples.weight)
+        squares = samples.weight @ (samples.y - mean) ** 2 + samples.scatter.sum()
+        channel = replace(
+            channel,
+            excess=0.0 if errors is None else float(np.sqrt(variance) / unit),
+            unexplained=float(variance * (samples.count.sum() - 1) / squares),
+            sparse=float(np.average([piece.sparse for piece in pieces], weights=counts)),
+        )
     return channel, samples, limits
 
 

@@ -6,18 +6,28 @@ import numpy as np
 
 from sincfit.signals.basis import Clock, Terms
 from sincfit.signals.breaks import with_breaks
-from sincfit.signals.model import Model, Window, best_of, padded_period
+from sincfit.signals.model import ENOUGH_GAIN, Model, Window, best_of, padded_period
 from sincfit.signals.patch import Patch
 from sincfit.signals.prior import Spectrum
 from sincfit.signals.residuals import is_white, noise_profile
 from sincfit.signals.samples import Samples
 from sincfit.signals.tones import with_tones
+from sincfit.signals.trends import with_trend
 from sincfit.signals.warping import warped
 from sincfit.support.arrays import Floats
 
 # Cycles a period that one window solves for. The cost of a sample grows as its square.
 MAX_HALF = 100
 USUAL_PERIOD = 1.3
+# The share of those modes that a window aims to fill, leaving the rest for the spectrum's tail.
+TARGET_LOAD = 0.72
+# Modes a little past the Nyquist frequency let the error bars count aliasing.
+PAST_NYQUIST = 1.1
+# More than chance would gain by fitting the spectrum's three parameters anew.
+GOOD_REASON = 6.0
+# The prior and the warp were fitted to the samples, so the posterior alone is too sure. These
+# widenings make 95% bands hold about 95% of the truth on a range of simulated signals.
+CAUTION, WARP_CAUTION = 1.06, 0.11
 # Refinements work on this many bins a mode, so their cost does not grow with the samples.
 BINS_A_MODE = 4
 # Rounding in the normal equations hides noise below about this share of the signal.
@@ -33,6 +43,16 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Piece:
+    """All that is kept of a window: its patch, and what it showed about its samples."""
+
+    patch: Patch
+    count: float  # measurements
+    noise_variance: float  # as measured, for a sample of weight 1
+    sparse: bool  # whether the slope still has much of its power at the Nyquist frequency
+
+
+@dataclass(frozen=True)
 class LocalFit:
     """A window's model, with the change of units that leads back to the record."""
 
@@ -40,60 +60,45 @@ class LocalFit:
     span: float
     offset: float
     scale: float
+    size: int  # samples, before any binning
     model: Model
-    white: bool  # whether the residual of every sample, not only of bins, looks like noise
-    trust: Floats | float = 1.0  # the factor that a varying noise level put on each weight
+    white: bool  # whether the residual looks like noise
+    gain: float = 0.0  # the fall in the score that refining brought
+    noise_profile: Floats | float = 1.0  # by which the weights were divided
 
     @property
-    def load(self) -> float:
-        """The share of the solver's modes that the signal needs."""
-        model = self.model
-        if model.spectrum.height < 0:
-            return 0.0
-        cycles = min(model.spectrum.cutoff, model.window.max_frequency)
-        return cycles * model.clock.period / model.window.max_half
+    def room(self) -> float:
+        """How many times longer the window could be before the solver runs short of modes."""
+        window, spectrum = self.model.window, self.model.spectrum
+        cycles = window.max_half / self.model.clock.period
+        for_sampling = 0.98 * cycles / window.max_frequency
+        for_signal = TARGET_LOAD * cycles / spectrum.cutoff if spectrum.height > 0 else np.inf
+        return for_sampling if window.is_limited else max(for_sampling, for_signal)
 
     @property
     def resolved(self) -> bool:
         """Whether a shorter window, with more modes a unit of time, would find nothing more."""
         window = self.model.window
-        if window.max_frequency * self.model.clock.period <= window.max_half:
-            return self.white or window.is_limited
-        return self.white and self.load < 1 and not window.is_limited
+        if window.max_frequency * self.model.clock.period < window.max_half + 1:
+            return True
+        return self.white and self.room > TARGET_LOAD and not window.is_limited
 
-    @property
-    def count(self) -> float:
-        return self.model.window.noise.count
-
-    @property
-    def noise_variance(self) -> float:
-        """Of a sample of weight 1, in the record's units. Unlike the model's, it has no floor."""
-        model, samples = self.model, self.model.window.samples
-        squares = samples.weight @ model.residual**2 + model.window.noise.scatter
-        left = max(self.count - model.wave_freedom - len(model.amplitudes), 1)
-        unweighted = np.mean(self.trust**-1.0)
-        return float(min(squares / left, model.solution.variance) * unweighted * self.scale**2)
-
-    @property
-    def is_sparse(self) -> bool:
-        """Whether the slope still has much of its power at the samples' Nyquist frequency."""
-        model = self.model
-        frequency = np.linspace(0, len(model.x) / 2, 33)
-        ratio = np.exp(model.spectrum.log_ratio(frequency))
-        slope_power = ratio * frequency**2
-        return bool(ratio[-1] > 1 and slope_power[-1] > 0.1 * slope_power.max())
-
-    def patch(self) -> Patch:
-        model = self.model
+    def piece(self) -> Piece:
+        model, window = self.model, self.model.window
         posterior = model.solution.posterior
-        cutoff = min(model.spectrum.cutoff, model.window.max_frequency)
-        return Patch(
+        left = max(window.noise.count - model.wave_freedom - len(model.amplitudes), 1)
+        # Student's t over the normal at 95%, for a noise level that few residuals measured.
+        student = 1 + 1.2 / left + 2 / left**2 if model.solution.variance > window.floor else 1
+        warp_caution = WARP_CAUTION * (1 + 5 / max(model.spectrum.cutoff, 2))
+        patch = Patch(
             start=self.start,
             span=self.span,
             offset=self.offset,
             scale=self.scale,
-            noise=float(np.sqrt(model.solution.variance)),
-            cutoff=cutoff if model.wave_freedom > 0.5 else 0.0,
+            noise=student * float(np.sqrt(model.solution.variance)),
+            caution=CAUTION + warp_caution * (len(model.clock.warp) > 1),
+            cutoff=model.spectrum.cutoff if model.wave_freedom > 0.5 else 0.0,
+            nyquist=window.max_frequency / PAST_NYQUIST,
             clock=model.clock,
             terms=model.terms,
             information=posterior.information,
@@ -101,10 +106,24 @@ class LocalFit:
             coefficients=posterior.coefficients,
             amplitudes=posterior.amplitudes,
         )
+        # The model's own variance has a floor, which would misreport exact data.
+        squares = window.samples.weight @ model.residual**2 + window.noise.scatter
+        variance = min(float(squares / left), model.solution.variance) * self.scale**2
+        frequency = np.linspace(0, self.size / 2, 33)
+        ratio = np.exp(model.spectrum.log_ratio(frequency))
+        slope_power = ratio * frequency**2
+        sparse = ratio[-1] > 1 and slope_power[-1] > 0.1 * slope_power.max()
+        variance *= float(np.mean(self.noise_profile))
+        return Piece(patch, window.noise.count, variance, bool(sparse or not self.resolved))
 
 
-def fit_plainly(samples: Samples, limits: Limits, before: LocalFit | None = None) -> LocalFit:
-    """One bandwidth and a straight line. The search starts from the window `before`, if any."""
+def fit_plainly(
+    samples: Samples, limits: Limits, before: LocalFit | None, *, thorough: bool
+) -> LocalFit:
+    """One bandwidth and a straight line.
+
+    The search starts from the window `before`. Unless `thorough`, it moves only for good reason.
+    """
     start, span = float(samples.t[0]), float(samples.t[-1] - samples.t[0])
     offset, scale, window = standardised(samples, limits, start, span, MAX_HALF)
     guess, period = None, USUAL_PERIOD
@@ -113,28 +132,37 @@ def fit_plainly(samples: Samples, limits: Limits, before: LocalFit | None = None
         period = padded_period(guess)
     if window.is_limited:
         period = max(period, padded_period(Spectrum(np.log(window.max_frequency), 0, 0)))
-    model = window.fit(Clock(period), Terms(), guess).well_padded()
-    return LocalFit(start, span, offset, scale, model, is_white(model))
+    enough_gain = ENOUGH_GAIN if guess is None else GOOD_REASON / 2 if thorough else GOOD_REASON
+    model = window.fit(Clock(period), Terms(), guess, enough_gain).well_padded()
+    white = is_white(model)
+    widest = min(window.max_frequency, MAX_HALF / model.clock.period)
+    if not white and model.spectrum.cutoff < widest / 2:
+        # A search from a narrow band cannot feel a faint signal far above it.
+        wide = Spectrum(np.log(0.8 * widest), max(model.spectrum.height, 8), 1.5)
+        model = best_of(model, window.fit(Clock(min(period, USUAL_PERIOD)), Terms(), wide))
+        white = is_white(model)
+    return LocalFit(start, span, offset, scale, len(samples), model, white)
 
 
-def refined(plain: LocalFit, *, thorough: bool = True) -> LocalFit:
+def refined(plain: LocalFit, *, thorough: bool) -> LocalFit:
     """With breaks and a varying noise level; if `thorough`, also with tones and a warp."""
-    model, white = plain.model, plain.white
+    model = plain.model
     if model.window.is_limited:
         return plain
-    if len(model.x) > 2 * BINS_A_MODE * model.band_limit:
-        if not white:
+    if plain.size > 2 * BINS_A_MODE * model.band_limit:
+        if not plain.white:
             model = with_breaks(model)
             if model is plain.model or not is_white(model):
                 return plain
         model = _binned(model)
     best = _best_form(model, thorough)
-    white = is_white(best)
+    white = plain.white if best is plain.model else is_white(best)
+    fit = replace(plain, model=best, white=white, gain=model.score - best.score)
     if not white or (profile := noise_profile(best)) is None:
-        return replace(plain, model=best, white=white)
+        return fit
     window = model.window.reweighted(1 / profile)
     best = _best_form(window.fit(model.clock, model.terms, model.spectrum), thorough)
-    return replace(plain, model=best, white=True, trust=1 / profile)
+    return replace(fit, model=best, noise_profile=profile)
 
 
 def fit_stray(few: Samples, record: Samples, limits: Limits) -> LocalFit:
@@ -145,8 +173,8 @@ def fit_stray(few: Samples, record: Samples, limits: Limits) -> LocalFit:
     unit = replace(few, t=(few.t - start) / span, y=(few.y - few.y[0]) / scale)
     window = Window(replace(unit, scatter=few.scatter / scale**2), variance + 1e-12, MAX_HALF, 1.0)
     guess = Spectrum(-1.0, -float(np.log(window.floor)), 2.5)
-    model = window.fit(Clock(4.0), Terms(slope=False), guess)
-    return LocalFit(start, span, float(few.y[0]), scale, model, white=True)
+    model = window.fit(Clock(4.0), Terms(degree=0), guess)
+    return LocalFit(start, span, float(few.y[0]), scale, len(few), model, white=True)
 
 
 def standardised(
@@ -165,31 +193,31 @@ def standardised(
     floor = max(rounding * samples.weight.mean(), limits.least_variance / scale**2)
     unit = Samples(u, y, samples.weight, samples.scatter / scale**2, samples.count)
     frequency = _highest_frequency(u)
-    if limits.bandwidth is None:
-        return offset, scale, Window(unit, floor, max_half, frequency)
-    # With a tall enough prior, a narrow band can mimic any wiggle, which the user has ruled out.
-    return (
-        offset,
-        scale,
-        Window(unit, floor, max_half, min(frequency, limits.bandwidth * span), 4.0),
-    )
+    window = Window(unit, floor, max_half, frequency)
+    if limits.bandwidth is not None:
+        # Under a tall prior a narrow band can mimic any wiggle, which the user has ruled out.
+        frequency = min(frequency, limits.bandwidth * span)
+        window = replace(window, max_frequency=frequency, max_variance=4.0)
+    return offset, scale, window
 
 
 def _highest_frequency(u: Floats) -> float:
     """A little past the Nyquist frequency of the more densely sampled stretches."""
     stride = min(len(u) - 1, max(4, len(u) // 256))
     spacings = np.diff(u[::stride]) / stride
-    return 0.55 / float(np.partition(spacings, len(spacings) // 4)[len(spacings) // 4])
+    return PAST_NYQUIST / 2 / float(np.partition(spacings, len(spacings) // 4)[len(spacings) // 4])
 
 
 def _best_form(plain: Model, thorough: bool) -> Model:
+    featured = with_breaks(plain)
     if not thorough:
-        return with_breaks(plain)
-    featured = with_breaks(with_tones(plain))
+        return featured
+    if (toned := with_tones(featured)) is not featured:
+        featured = with_breaks(toned)
     # Terms that leave much to the band may only be standing in for a warp.
     if featured is not plain and featured.wave_freedom > 0.3 * plain.wave_freedom:
         return best_of(warped(featured), warped(plain))
-    return warped(featured)
+    return best_of(warped(featured), with_trend(featured))
 
 
 def _binned(model: Model) -> Model:
@@ -199,4 +227,4 @@ def _binned(model: Model) -> Model:
     edges = np.append(edges, [each.position for each in model.terms.breaks])
     bins = replace(samples, y=model.residual).pooled(np.unique(samples.t.searchsorted(edges)))
     bins = replace(bins, y=bins.y + model.values(bins.t))
-    return replace(model.window, samples=bins).fit(model.clock, model.terms, model.spectrum)
+    return replace(model.window, samples=bins).fit(model.clock, model.terms, model.spectrum, np.inf)

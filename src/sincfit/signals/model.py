@@ -10,12 +10,14 @@ from sincfit.core.band import Band
 from sincfit.core.jets import chain_matrix
 from sincfit.core.regression import Regression
 from sincfit.signals.basis import Clock, Terms, derivatives
-from sincfit.signals.prior import Noise, Solution, Spectrum, choose_spectrum
+from sincfit.signals.prior import FAINT, QUIET, Noise, Solution, Spectrum, choose_spectrum
 from sincfit.signals.samples import Samples
 from sincfit.support.arrays import Floats
 
 # Added to −2 ln evidence for a choice that was made by looking at the data.
 WARP_PENALTY, TERM_PENALTY = 10.0, 7.0
+LONGEST_PERIOD = 8.0
+ENOUGH_GAIN = 0.4
 
 
 @dataclass(frozen=True)
@@ -43,13 +45,18 @@ class Window:
         samples = replace(samples, weight=samples.weight * factor, scatter=samples.scatter * factor)
         return replace(self, samples=samples)
 
-    def fit(self, clock: Clock, terms: Terms, start: Spectrum | None) -> "Model":
+    def fit(
+        self, clock: Clock, terms: Terms, start: Spectrum | None, enough_gain: float = ENOUGH_GAIN
+    ) -> "Model":
+        """The search for a spectrum stops when a step promises less than `enough_gain`."""
         samples = self.samples
         half = min(self.max_half, math.floor(self.max_frequency * clock.period + 1e-9))
         x, free = clock.jet(samples.t)[0], terms.columns(samples.t)
         regression = Regression.of(Band((half,)), x, samples.y, samples.weight, free)
         start = start or _rough_spectrum(regression, clock.period, len(samples))
-        solution = choose_spectrum(regression, clock.period, self.noise, start, self.max_variance)
+        solution = choose_spectrum(
+            regression, clock.period, self.noise, start, self.max_variance, enough_gain
+        )
         return Model(self, clock, terms, solution, x, free)
 
 
@@ -96,7 +103,7 @@ class Model:
         # A flat prior has no evidence, so each term is given one of about its own size. Slight
         # terms are charged as if larger, because noise suggests them so easily.
         sizes = self.amplitudes**2 + variance * posterior.amplitude_covariance.diagonal()
-        sizes[: self.terms.break_columns.start] = 1
+        sizes[: min(2, self.terms.break_columns.start)] = 1
         for columns in self.terms.tone_columns:
             sizes[columns] = sizes[columns].max()
         charge = np.log(np.maximum(sizes, np.sqrt(sizes))).sum() + len(sizes)
@@ -119,10 +126,12 @@ class Model:
     def well_padded(self) -> "Model":
         """On a longer period, if the curve proved too smooth for this one."""
         period = padded_period(self.spectrum)
-        if self.terms.periodic or period < 1.2 * self.clock.period or self.wave_freedom < 0.5:
+        if self.terms.periodic or period < 1.2 * self.clock.period or self.spectrum.height < FAINT:
             return self
+        # More room lets the cutoff fall further, so the period is raised a little ahead of it.
+        period = min(1.5 * period - 0.5, LONGEST_PERIOD)
         longer = self.window.fit(replace(self.clock, period=period), self.terms, self.spectrum)
-        return best_of(self, longer)
+        return longer.well_padded() if longer.score < self.score else self
 
     def weigh(self, candidates: Floats) -> tuple[Floats, Floats]:
         """The normal equations (matrix, right side) of further free columns, over the noise."""
@@ -146,7 +155,9 @@ def warped_jet(band: Band, coefficients: Floats, clock: Clock, u: Floats, order:
 
 def padded_period(spectrum: Spectrum) -> float:
     """A period long enough that the window's two ends know nothing of each other."""
-    return 1 + float(np.clip(max(3.0, spectrum.height / 2.5) / spectrum.cutoff, 0.15, 7))
+    return 1 + float(
+        np.clip(max(3.0, spectrum.height / 2.5) / spectrum.cutoff, 0.15, LONGEST_PERIOD - 1)
+    )
 
 
 def _rough_spectrum(regression: Regression, period: float, count: int) -> Spectrum:
@@ -155,5 +166,7 @@ def _rough_spectrum(regression: Regression, period: float, count: int) -> Spectr
     half = information.band.half[0]
     power = (regression.projection[half:] ** 2 + regression.projection[half::-1] ** 2) / 2
     power *= count / (information.moments[2 * half] * regression.squares + 1e-300)
+    if power.max() < np.log(len(power)) + 4:
+        return QUIET
     edge = int(np.argmax(np.cumsum(np.minimum(power, 20) - 1.5)))
     return Spectrum(np.log(1.5 * (edge + 1) / period), np.log(power.max() + 1) + 4, 1.8)

@@ -15,6 +15,8 @@ OVER_NOISE, OVER_SHAPE = 5.0, 8.0
 AT_AN_END = 5.0
 # No real peak is this many times the range of everything else.
 GROSS = 50.0
+AGREEING = 3.0
+LEAPING = 0.99  # the quantile that counts as often
 LIMIT_CODES = {-32768.0, -32767.0, 32767.0, 65535.0, -(2.0**31), 2.0**31 - 1, -999.25}
 
 
@@ -55,17 +57,20 @@ def wild_values(t: Floats, y: Floats, deviation: Floats) -> Mask:
         return wild
     t = _untied(t)
     # The median sees through clusters; the chord also sees a small miss on a steep slope.
+    chord = None
     for round_number in range(4):
         kept = np.flatnonzero(~wild) if wild.any() else slice(None)
-        found = _one_round(t[kept], y[kept], deviation[kept], by_median=round_number == 0)
-        if round_number > 0 and not len(found):
+        left = t[kept], y[kept], deviation[kept]
+        chord = _off_chord(*left) if chord is None else chord
+        found = _one_round(*left, chord, by_median=round_number == 0)
+        if len(found):
+            wild[np.arange(len(y))[kept][found]], chord = True, None
+        elif round_number > 0:
             break
-        wild[np.arange(len(y))[kept][found]] = True
     return wild
 
 
-def _one_round(t: Floats, y: Floats, deviation: Floats, by_median: bool) -> Ints:
-    chord = _off_chord(t, y, deviation)
+def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median: bool) -> Ints:
     noise = _regional_noise(chord, np.diff(y) / deviation[1:])
     if by_median:
         offset = np.abs(y - median_filter(y, 7, mode="mirror")) / deviation
@@ -81,11 +86,22 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, by_median: bool) -> Ints
     first = np.clip(place - NEIGHBOURS // 2, 0, len(others) - NEIGHBOURS)
     around = others[first[:, None] + np.arange(NEIGHBOURS)]
     miss, gain, misfit = _cubic_miss(t, y, deviation, suspects, around)
+    over_noise = max(OVER_NOISE, np.sqrt(2 * np.log(len(y))) + 1.7)  # above the largest by chance
     shape = np.sqrt(np.maximum(misfit**2 - 2 * noise[suspects] ** 2, 0))
-    allowed = gain * np.hypot(OVER_NOISE * noise[suspects], OVER_SHAPE * shape)
+    allowed = gain * np.hypot(over_noise * noise[suspects], OVER_SHAPE * shape)
     allowed[(place == 0) | (place == len(others))] *= AT_AN_END
     gross = offset[suspects] * deviation[suspects] > GROSS * np.ptp(y[others])
     confirmed = (miss > allowed) & (miss > offset[suspects] / 2)
+    # A sample beside a jump may miss the cubic, but agrees with the neighbour on its own side.
+    adjacent = others[np.clip([place - 1, place], 0, len(others) - 1)]
+    nearest = np.abs(y[adjacent] - y[suspects]) / np.hypot(deviation[adjacent], deviation[suspects])
+    confirmed &= nearest.min(axis=0) > AGREEING * noise[suspects]
+    # If the signal itself often leaps that far, a value within its range may be real.
+    calm = y[others]
+    in_range = confirmed & (y[suspects] >= calm.min()) & (y[suspects] <= calm.max())
+    if in_range.any():
+        leap = np.quantile(_off_chord(t[others], calm, deviation[others]), LEAPING)
+        confirmed &= ~in_range | (miss > 2 * leap)
     # Neighbouring suspects are a narrow peak, unless lone ones are common enough to meet by chance
     # or they repeat one value, as a stuck sensor does.
     run = np.cumsum(np.diff(suspects, prepend=-2) > 1) - 1

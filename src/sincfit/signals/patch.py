@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sincfit.core.band import Band
 from sincfit.core.blending import rise
 from sincfit.core.jets import chain_matrix, product
 from sincfit.core.regression import Information
@@ -25,17 +26,25 @@ class Patch:
     offset: float
     scale: float
     noise: float  # of a sample of weight 1, over `scale`
+    caution: float  # the standard errors allow for a band this many times wider
     cutoff: float  # in cycles a window, before warping
+    nyquist: float  # likewise
     clock: Clock
     terms: Terms
-    information: Information
-    deviations: Floats
+    information: Information | None  # None if the samples fix each mode independently
+    deviations: (
+        Floats  # of the modes over `noise`: the prior's, or without information the posterior's
+    )
     coefficients: Floats
     amplitudes: Floats
 
+    @property
+    def band(self) -> Band:
+        return Band((len(self.coefficients) // 2,))
+
     def jet(self, t: Floats, order: int) -> Floats:
         u = self._unit(t)
-        jet = warped_jet(self.information.band, self.coefficients, self.clock, u, order)
+        jet = warped_jet(self.band, self.coefficients, self.clock, u, order)
         terms = np.array([self.terms.columns(u, nu) for nu in range(order + 1)])
         if self._outside(u).any():
             fleeting = self.amplitudes * self.terms.drifting
@@ -47,19 +56,24 @@ class Patch:
 
     def std(self, t: Floats, orders: list[int]) -> Floats:
         """The standard error of each order of derivative, one a row."""
+        nu = np.array(orders)[:, None]
+        units = self.noise * self.scale * self.caution ** (nu + 0.5) / self.span**nu
+        if self.information is None:
+            rates = 2 * np.pi / self.clock.period * self.band.frequencies[:, 0]
+            variance = rates ** (2 * nu) @ self.deviations[:, None] ** 2
+            return np.repeat(np.sqrt(variance) * units, len(t), axis=1)
         u = self._unit(t)
         outside = self._outside(u)
         variance = np.empty((len(orders), len(u)))
         direct = np.ones(len(u), bool)
-        if len(u) > NODES_A_MODE * (self.information.band.size + 40):
+        if len(u) > NODES_A_MODE * (self.band.size + 40):
             nodes, direct = self._nodes(NODES_A_MODE), outside
-            logs = np.log(self._variance(nodes, orders) + 1e-300)
+            logs = np.log(self._variance(self.information, nodes, orders) + 1e-300)
             variance[:, ~direct] = np.exp([np.interp(u[~direct], nodes, row) for row in logs])
         places = np.flatnonzero(direct)
         for first in range(0, len(places), CHUNK):
             part = places[first : first + CHUNK]
-            variance[:, part] = self._variance(u[part], orders)
-        units = self.noise * self.scale / self.span ** np.array(orders)[:, None]
+            variance[:, part] = self._variance(self.information, u[part], orders)
         return np.asarray(np.sqrt(variance) * units)
 
     def bandwidth(self, t: Floats) -> Floats:
@@ -67,7 +81,8 @@ class Patch:
         u = np.clip(self._unit(t), 0, 1)
         rate = self.clock.jet(u, 1)[1] * self.clock.period / (2 * np.pi)
         tones = [tone.frequency(u) for tone in self.terms.tones]
-        return np.asarray(np.max([self.cutoff * rate, *tones], axis=0) / self.span)
+        highest = np.max([self.cutoff * rate, *tones], axis=0)
+        return np.asarray(np.minimum(highest, self.nyquist) / self.span)
 
     def knots(self) -> Floats:
         """Times between which the curve is smooth and makes under half an oscillation."""
@@ -91,7 +106,7 @@ class Patch:
         grid = np.linspace(0, 1, 1025)
         x = self.clock.jet(grid)[0]
         cycles = max((tone.frequency(grid).max() for tone in self.terms.tones), default=0)
-        count = per_mode * (self.information.band.size + 8)
+        count = per_mode * (self.band.size + 8)
         nodes = [np.interp(np.linspace(x[0], x[-1], count), x, grid)]
         nodes.append(np.linspace(0, 1, per_mode * int(4 * cycles + 8)))
         closing = 2.0 ** -np.arange(0, 4, 1 / per_mode) / count * per_mode
@@ -99,9 +114,9 @@ class Patch:
             nodes += [place - closing, place + closing, np.array([place - 1e-12, place])]
         return np.unique(np.clip(np.concatenate(nodes), 0, 1))
 
-    def _variance(self, u: Floats, orders: list[int]) -> Floats:
+    def _variance(self, information: Information, u: Floats, orders: list[int]) -> Floats:
         """In units of the noise variance."""
-        band, x = self.information.band, self.clock.jet(u, max(orders))
+        band, x = self.band, self.clock.jet(u, max(orders))
         bell, designs = chain_matrix(x), [band.design(x[0])]
         for _ in range(max(orders)):
             designs.append(designs[-1][:, ::-1] * band.frequencies[:, 0])
@@ -119,7 +134,7 @@ class Patch:
             forgotten = (1 - presence**2) * prior
             modes *= presence[:, None]
             free[..., drifting] *= presence[:, None]
-        return self.information.variance(self.deviations, modes, free) + forgotten
+        return information.variance(self.deviations, modes, free) + forgotten
 
     def _drifting_power(self, orders: list[int]) -> Floats:
         grid, fleeting = np.linspace(0, 1, 257), self.amplitudes * self.terms.drifting

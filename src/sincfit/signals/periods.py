@@ -40,10 +40,10 @@ def fit_periodic(samples: Samples, limits: Limits, origin: float, period: float)
         offset, scale, window = standardised(
             samples, limits, origin, period, harmonics, slope=False
         )
-        model = window.fit(Clock(1.0), Terms(slope=False, periodic=True), None)
+        model = window.fit(Clock(1.0), Terms(degree=0, periodic=True), None)
         if not window.is_limited:
             model = with_breaks(model)
-        fit = LocalFit(origin, period, offset, scale, model, is_white(model))
+        fit = LocalFit(origin, period, offset, scale, len(samples), model, is_white(model))
         if fit.resolved or harmonics > window.max_frequency:
             break
     return fit

@@ -14,8 +14,7 @@ NEGLIGIBLE = np.log(0.03)
 # Past exp(29) times the noise, rounding in the Gram matrix would swamp the prior.
 LOWEST, HIGHEST = np.array([-1.0, -4.0, -0.1]), np.array([9.0, 29.0, 6.0])
 LARGEST_STEP = np.array([0.7, 4.0, 1.2])
-USUAL_SHARPNESS, SHARPNESS_SPREAD = 3.0, 2.0
-ENOUGH_GAIN = 0.4
+USUAL_SHARPNESS, SHARPNESS_SPREAD = 3.0, 1.3
 MAX_STEPS = 25
 
 
@@ -38,6 +37,11 @@ class Spectrum(NamedTuple):
         return np.asarray(_log_ratios(np.array([self]), frequency)[0])
 
 
+# What is assumed when the band seems empty: a slow drift that is just too weak to be seen.
+QUIET = Spectrum(0.0, 1.0, USUAL_SHARPNESS)
+FAINT, CHANCE_GAIN = 3.0, 9.0
+
+
 @dataclass(frozen=True)
 class Noise:
     """What is known of the noise before the fit."""
@@ -57,7 +61,12 @@ class Solution:
 
 
 def choose_spectrum(
-    regression: Regression, period: float, noise: Noise, start: Spectrum, highest: float = np.inf
+    regression: Regression,
+    period: float,
+    noise: Noise,
+    start: Spectrum,
+    highest: float,
+    enough_gain: float,
 ) -> Solution:
     """Newton's method with the average of the observed and expected information.
 
@@ -66,15 +75,20 @@ def choose_spectrum(
     search = _Search(regression, period, noise, highest)
     best = search.solve_cautiously(np.clip(start, LOWEST, HIGHEST))
     reach = 1.0
-    for _ in range(MAX_STEPS):
+    for _ in range(MAX_STEPS if enough_gain < np.inf else 0):
         step, gain = search.step(best, reach)
-        if gain < ENOUGH_GAIN:
+        if gain < (enough_gain if best.spectrum.height > FAINT else max(enough_gain, 2)):
             break
         trial = search.solve(np.array(best.spectrum) + step)
         if trial is not None and trial.cost < best.cost:
             best, reach = trial, min(1.0, 2 * reach)
         else:
             reach = 0.35 * float(np.abs(step / LARGEST_STEP).max())
+    # Noise alone can suggest a faint, wide band, which would ruin the derivatives.
+    if best.spectrum.height < FAINT and best.spectrum != QUIET:
+        quiet = search.solve(np.array(QUIET))
+        if quiet is not None and quiet.cost < best.cost + CHANCE_GAIN:
+            return quiet
     return best
 
 

@@ -42,19 +42,21 @@ def unpack(findings: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], pref
 
 
 def _parts(patch: Patch) -> dict[str, Floats]:
-    terms, information = patch.terms, patch.information
+    terms, information, nothing = patch.terms, patch.information, np.zeros(0)
     exponents = np.concatenate([np.zeros(0, complex), *(tone.exponent for tone in terms.tones)])
     return {
         "units": np.array([patch.start, patch.span, patch.offset, patch.scale]),
-        "choices": np.array([patch.noise, patch.cutoff, patch.clock.period]),
-        "form": np.array([terms.slope, terms.periodic], float),
+        "choices": np.array(
+            [patch.noise, patch.caution, patch.cutoff, patch.nyquist, patch.clock.period]
+        ),
+        "form": np.array([terms.degree, terms.periodic], float),
         "warp": patch.clock.warp,
         "breaks": np.array([(each.position, each.order) for each in terms.breaks], float),
         "tone_sizes": np.array([len(tone.exponent) for tone in terms.tones], float),
         "tones": exponents.view(float),
-        "moments": information.moments,
-        "whitener": information.whitener,
-        "overlap": information.overlap,
+        "moments": information.moments if information else nothing,
+        "whitener": information.whitener if information else nothing,
+        "overlap": information.overlap if information else nothing,
         "deviations": patch.deviations,
         "coefficients": patch.coefficients,
         "amplitudes": patch.amplitudes,
@@ -63,26 +65,30 @@ def _parts(patch: Patch) -> dict[str, Floats]:
 
 def _patch(parts: dict[str, Floats]) -> Patch:
     start, span, offset, scale = parts["units"].tolist()
-    noise, cutoff, period = parts["choices"].tolist()
-    slope, periodic = map(bool, parts["form"])
+    noise, caution, cutoff, nyquist, period = parts["choices"].tolist()
+    degree, periodic = map(int, parts["form"])
     breaks = tuple(Break(at, int(order)) for at, order in parts["breaks"].reshape(-1, 2).tolist())
     exponents = np.split(parts["tones"].view(complex), np.cumsum(parts["tone_sizes"], dtype=int))
     band, free = Band((len(parts["coefficients"]) // 2,)), len(parts["amplitudes"])
-    information = Information(
-        band,
-        parts["moments"].reshape(band.doubled().size),
-        parts["whitener"].reshape(free, free),
-        parts["overlap"].reshape(free, band.size),
-    )
+    information = None
+    if len(parts["moments"]):
+        information = Information(
+            band,
+            parts["moments"].reshape(band.doubled().size),
+            parts["whitener"].reshape(free, free),
+            parts["overlap"].reshape(free, band.size),
+        )
     return Patch(
         start=start,
         span=span,
         offset=offset,
         scale=scale,
         noise=noise,
+        caution=caution,
         cutoff=cutoff,
+        nyquist=nyquist,
         clock=Clock(period, parts["warp"]),
-        terms=Terms(slope, periodic, breaks, tuple(map(Tone, exponents[:-1]))),
+        terms=Terms(degree, bool(periodic), breaks, tuple(map(Tone, exponents[:-1]))),
         information=information,
         deviations=parts["deviations"].reshape(band.size),
         coefficients=parts["coefficients"],

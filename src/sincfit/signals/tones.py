@@ -33,8 +33,12 @@ def with_tones(model: Model) -> Model:
 
 
 def _next_tone(model: Model) -> Tone | None:
-    proposals = [_steady(model), None if model.terms.tones else _drifting(model)]
-    tried = [_aligned(model, tone) for tone in proposals if tone is not None]
+    tried = []
+    for propose in (_steady,) if model.terms.tones else (_drifting, _steady):
+        if (tone := propose(model)) is not None:
+            tried.append(_aligned(model, tone))
+            if tried[-1][0] > 0.8 * model.wave_freedom:
+                break
     gain, tone = max(tried, key=lambda pair: pair[0], default=(0.0, None))
     return tone if gain > _needed(model) - 4 else None
 
@@ -97,7 +101,7 @@ def _aligned(model: Model, tone: Tone) -> tuple[float, Tone]:
         gain = float(amplitudes @ side) - len(side)
         if gain < best[0] or not _oscillates(tone):
             break
-        tone, settled = _moved(tone, amplitudes), gain < best[0] + 0.5
+        tone, settled = _moved(tone, amplitudes), gain < 1.02 * best[0] + 0.5
         best = (gain, tone)
         if settled:
             break
