@@ -1,5 +1,6 @@
 """`sincfit fit`."""
 
+import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -92,7 +93,7 @@ def fit(
             keep_outliers=keep_outliers,
             time_unit=time_unit,
             names=record.names,
-            progress=True,
+            progress=sys.stderr.isatty(),
         )
     result = replace(result, labels=labels)
     written = request.write(result, times)

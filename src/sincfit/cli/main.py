@@ -1,5 +1,6 @@
 """The `sincfit` command, and how it ends when something goes wrong."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -41,6 +42,8 @@ def _root(
 def main() -> None:
     # The matrices are small, so starting a pool of BLAS threads would only delay the command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage; searching them takes a tenth of a short run.
+    gc.set_threshold(500_000)
     try:
         app(prog_name="sincfit")
     except InputError as error:
@@ -49,3 +52,5 @@ def main() -> None:
     except MemoryError:
         say("sincfit: out of memory; use fewer rows (--rows) or columns (--columns)", aside=True)
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -106,7 +106,7 @@ class Request:
             step, count = span / max(self.points - 1, 1), as_positive(self.points, "--points")
         if count > MAX_SAMPLES:
             raise InputError(f"the table would have over {MAX_SAMPLES:,} rows; ask for fewer")
-        return timeline.times(step * np.arange(int(count)))
+        return timeline.times(step * np.arange(int(count), dtype=np.float64))
 
     def _write_plot(self, fit: Fit, path: Path) -> None:
         from matplotlib.figure import Figure

@@ -4,5 +4,5 @@ import typer
 
 
 def say(text: str, *, aside: bool = False) -> None:
-    """To standard output, or to standard error if `aside`. Control codes never reach the terminal."""
+    """To standard output, or standard error if `aside`; control codes never reach the terminal."""
     typer.echo("".join(c if c.isprintable() or c == "\n" else " " for c in text), err=aside)

@@ -43,7 +43,7 @@ class Band:
     @cached_property
     def frequencies(self) -> Ints:
         """The vectors k, as (size, d)."""
-        return np.indices(self.shape).reshape(len(self.half), -1).T - np.array(self.half)
+        return np.asarray(np.indices(self.shape).reshape(len(self.half), -1).T - self.half)
 
     def design(self, points: Floats) -> Floats:
         """The dense matrix of every mode at every point, as (n, size)."""
@@ -53,7 +53,7 @@ class Band:
             powers[:, 0] = np.exp(-1j * half * x)
             axis_waves = np.cumprod(powers, axis=1)
             waves = (waves[:, :, None] * axis_waves[:, None, :]).reshape(len(x), -1)
-        return waves.real + waves.imag
+        return np.asarray(waves.real + waves.imag)
 
     def evaluate(self, coefficients: Floats, points: Floats) -> Floats:
         """The function at the points: `coefficients @ design.T`, by a non-uniform FFT."""

@@ -13,13 +13,13 @@ SMOOTHNESS = 5
 
 def rise(x: Floats, start: float, end: float, order: int = 0) -> Floats:
     """The jet of a weight that goes smoothly from 0 at `start` to 1 at `end`."""
-    half_width = (end - start) / 2
-    v = (x - start) / half_width - 1
-    inside = np.abs(v) < 1
     jet = np.zeros((order + 1, len(x)))
-    jet[0] = v >= 1
-    for nu in range(order + 1):
-        jet[nu, inside] = np.polyval(_step_derivative(nu), v[inside]) / half_width**nu
+    jet[0] = x >= end
+    if (inside := (x > start) & (x < end)).any():
+        half_width = (end - start) / 2
+        v = (x[inside] - start) / half_width - 1
+        for nu in range(order + 1):
+            jet[nu, inside] = np.polyval(_step_derivative(nu), v) / half_width**nu
     return jet
 
 

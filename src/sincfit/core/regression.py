@@ -140,7 +140,8 @@ def crop(coefficients: Floats, band: Band, inner: Band) -> Floats:
     """The coefficients of the modes that also lie in the band `inner`."""
     batch = coefficients.shape[:-1]
     box = [slice(a - b, a + b + 1) for a, b in zip(band.half, inner.half, strict=True)]
-    return coefficients.reshape(*batch, *band.shape)[(..., *box)].reshape(*batch, inner.size)
+    index = (slice(None),) * len(batch) + tuple(box)
+    return coefficients.reshape(*batch, *band.shape)[index].reshape(*batch, inner.size)
 
 
 def _inverse_cholesky(symmetric: Floats) -> Floats:

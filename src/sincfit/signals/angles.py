@@ -9,14 +9,14 @@ NEARBY = 15
 
 
 def unwrapped(t: Floats, angle: Floats, turn: float) -> Floats:
-    """Add whole turns to follow the angle through wild values, and through gaps at a steady rate."""
+    """Add whole turns to follow the angle through wild values, and over gaps at a steady rate."""
     radians = angle * (2 * np.pi / turn)
     steps, dt = _wrapped(np.diff(radians)), np.diff(t)
     rates = np.divide(steps, dt, out=np.zeros_like(dt), where=dt > 0)
     rate = median_filter(rates, NEARBY, mode="mirror")
-    # A rate carries the angle over a gap only if it is sure to well within half a turn.
+    # A rate carries the angle over a gap only if it is sure to within half a turn.
     doubt = median_filter(np.abs(rates - rate), NEARBY, mode="mirror") * dt
-    expected = np.append(0, np.cumsum(np.where(doubt < np.pi / 2, rate * dt, 0)))
+    expected = np.append(0, np.cumsum(np.where(doubt < np.pi, rate * dt, 0)))
     # One wild value cannot turn a mean of five directions round, so it costs no turn.
     drift = np.angle(uniform_filter1d(np.exp(1j * (radians - expected)), 5, mode="mirror"))
     turns = np.round((expected + np.unwrap(drift) - radians) / (2 * np.pi))

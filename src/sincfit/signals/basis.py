@@ -81,7 +81,7 @@ class Tone:
     def frequency(self, u: Floats) -> Floats:
         """In cycles a window."""
         rate = polynomial.polyder(self.exponent.imag)
-        return np.abs(np.polyval(rate[::-1], 2 * u - 1)) / np.pi
+        return np.asarray(np.abs(np.polyval(rate[::-1], 2 * u - 1)) / np.pi)
 
     def _factors(self, nu: int) -> Complexes:
         """Row j is the polynomial q with (vʲ·exp p)⁽ᵛ⁾ = q·exp p."""

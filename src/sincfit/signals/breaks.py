@@ -37,7 +37,7 @@ def with_breaks(model: Model) -> Model:
 
 def _next_breaks(model: Model) -> list[Break]:
     """Forward selection from a shortlist, with the prior held fixed."""
-    if len(model.x) < 4 * MARGIN:
+    if len(model.x) < 4 * MARGIN or model.is_exact:
         return []
     present = set(model.terms.breaks)
     companions = {replace(each, order=each.order + 1) for each in present} - present

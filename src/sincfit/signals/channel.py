@@ -8,6 +8,7 @@ import numpy as np
 from sincfit.signals.angles import unwrapped
 from sincfit.signals.curve import Curve
 from sincfit.signals.local import Limits
+from sincfit.signals.noise import correlated_level, rounding_step, rounding_weights
 from sincfit.signals.outliers import missing_value_codes, wild_values
 from sincfit.signals.periods import fit_periodic, folded, hidden_period
 from sincfit.signals.samples import Samples
@@ -40,6 +41,7 @@ class Channel:
     noise: float  # the RMS deviation of a measurement from the true curve
     wrap: float | None  # a full turn, if it is an angle
     wild: Ints  # the rows set aside as outliers
+    correlated: bool  # whether neighbouring samples share their noise
     excess: float = 0.0  # the scatter over the stated errors
     unexplained: float = 0.0  # the share of the variance that is left as noise
     sparse: float = 0.0  # the share of the samples that lie too far apart for the signal
@@ -80,12 +82,15 @@ def fit_channel(
     if settings.wrap is not None:
         y = y.copy()
         y[rows] = unwrapped(t[rows], y[rows], settings.wrap)
-    channel, samples, limits = _fit_rows(t, y, errors, rows, settings, advance)
+    originals = rows[_originals(t[rows], y[rows])]
+    distinct = rows[originals == rows]
+    channel, samples, limits = _fit_rows(t, y, errors, distinct, settings, advance)
     if channel.doubtful and settings.period is None and settings.bandwidth is None:
         period = hidden_period(samples, limits)
         if period is not None:
-            channel = _fit_rows(t, y, errors, rows, replace(settings, period=period), abs)[0]
-    return replace(channel, wild=np.union1d(channel.wild, codes))
+            periodic = replace(settings, period=period)
+            channel = _fit_rows(t, y, errors, distinct, periodic, lambda share: None)[0]
+    return replace(channel, wild=np.union1d(rows[np.isin(originals, channel.wild)], codes))
 
 
 def _fit_rows(
@@ -108,9 +113,16 @@ def _fit_rows(
         wild = wild_values(times, values, deviation)
     if wild.any():
         times, values, deviation = times[~wild], values[~wild], deviation[~wild]
-    samples = _merged(Samples.single(times, values, deviation**-2.0))
+    samples, least_variance = Samples.single(times, values, deviation**-2.0), unit**2
+    if errors is None:
+        least_variance = rounding_step(values) ** 2 / 12
+        if least_variance:
+            shares = rounding_weights(values)
+            samples = replace(samples, weight=shares, count=shares)
+    samples = _merged(samples)
     _require_enough(len(samples))
-    limits = Limits(settings.bandwidth, _rounding_variance(values) if errors is None else unit**2)
+    correlated = correlated_level(samples.t, samples.y) * samples.weight.mean()
+    limits = Limits(settings.bandwidth, max(least_variance, correlated))
     if settings.period is None:
         pieces = list(cover(samples, limits, advance))
     else:
@@ -125,6 +137,7 @@ def _fit_rows(
         noise=float(np.sqrt(variance * np.mean(deviation**2))),
         wrap=settings.wrap,
         wild=rows[wild],
+        correlated=bool(correlated > least_variance),
     )
     # Above a stated bandwidth everything is noise by the user's wish, and no cause for doubt.
     if settings.bandwidth is None and np.ptp(values) > 0:
@@ -133,7 +146,7 @@ def _fit_rows(
         channel = replace(
             channel,
             excess=0.0 if errors is None else float(np.sqrt(variance) / unit),
-            unexplained=float(variance * (samples.count.sum() - 1) / squares),
+            unexplained=float(variance * max(samples.count.sum() - 1, 1) / squares),
             sparse=float(np.average([piece.sparse for piece in pieces], weights=counts)),
         )
     return channel, samples, limits
@@ -162,29 +175,21 @@ def _in_order(rows: Ints, times: Floats) -> Ints:
     return rows[np.argsort(times, kind="stable")] if (times[1:] < times[:-1]).any() else rows
 
 
+def _originals(t: Floats, y: Floats) -> Ints:
+    """For each sorted row, the row that it copies, or itself.
+
+    Replicates that always agree exactly are copies, and no evidence of low noise.
+    """
+    tied = np.diff(t) == 0
+    copy = tied & (np.diff(y) == 0)
+    index = np.arange(len(t))
+    if not copy.any() or copy.sum() < 0.9 * tied.sum():
+        return index
+    return np.maximum.accumulate(index * np.append(True, ~copy))
+
+
 def _merged(samples: Samples) -> Samples:
     """One sample for each distinct time."""
     # Times that differ by rounding alone, such as 0.1 + 0.2 and 0.3, are the same time.
     distinct = np.diff(samples.t) > 4 * np.finfo(float).eps * np.abs(samples.t[1:])
-    if distinct.all():
-        return samples
-    merged = samples.pooled(np.flatnonzero(np.append(True, distinct)))
-    repeated = merged.count > 1
-    if np.mean(merged.scatter[repeated] == 0) < 0.9:
-        return merged
-    # Replicates that always agree exactly are copies of a row, and no evidence of low noise.
-    copies = np.where(merged.scatter == 0, merged.count, 1)
-    return replace(merged, weight=merged.weight / copies, count=merged.count / copies)
-
-
-def _rounding_variance(values: Floats) -> float:
-    """The noise of rounding, if the values lie on a grid: its steps are not jumps in the signal."""
-    levels = np.unique(values[:: len(values) // 50_000 + 1])
-    if len(levels) < 8:
-        return 0.0
-    gaps = np.diff(levels)
-    step = np.median(gaps[gaps < 1.5 * gaps.min()])
-    on_grid = np.abs(gaps / step - np.round(gaps / step)) < 0.1
-    # Exact values on a grid, such as the squares of integers, neither repeat nor crowd it.
-    crowded = len(levels) < 0.9 * len(values) and np.mean(gaps < 1.5 * step) > 0.2
-    return float(step**2 / 12) if crowded and on_grid.mean() > 0.95 else 0.0
+    return samples if distinct.all() else samples.pooled(np.flatnonzero(np.append(True, distinct)))

@@ -97,11 +97,11 @@ def fit(
 
 def _checked_samples(t: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], Floats]:
     """Read-only copies, so that the result cannot change under the user."""
-    rows, size = (
-        len(t) if hasattr(t, "__len__") and getattr(t, "ndim", 1) else 1,
-        getattr(y, "size", 0),
-    )
-    if rows > MAX_SAMPLES or size > MAX_VALUES:
+    # Shapes are read before anything is converted or copied, so that a refusal is quick.
+    if (
+        np.prod(getattr(t, "shape", 0)) > MAX_SAMPLES
+        or np.prod(getattr(y, "shape", 0)) > MAX_VALUES
+    ):
         raise InputError(
             f"too many samples: the limits are {MAX_SAMPLES:,} rows and {MAX_VALUES:,} values; "
             "fit the record in parts"

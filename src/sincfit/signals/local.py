@@ -67,6 +67,11 @@ class LocalFit:
     noise_profile: Floats | float = 1.0  # by which the weights were divided
 
     @property
+    def cutoff(self) -> float:
+        """In cycles a sample."""
+        return min(self.model.spectrum.cutoff / self.size, 0.5)
+
+    @property
     def room(self) -> float:
         """How many times longer the window could be before the solver runs short of modes."""
         window, spectrum = self.model.window, self.model.spectrum
@@ -88,14 +93,17 @@ class LocalFit:
         posterior = model.solution.posterior
         left = max(window.noise.count - model.wave_freedom - len(model.amplitudes), 1)
         # Student's t over the normal at 95%, for a noise level that few residuals measured.
-        student = 1 + 1.2 / left + 2 / left**2 if model.solution.variance > window.floor else 1
+        widening = 1 + 1.2 / left + 2 / left**2 if model.solution.variance > window.floor else 1
+        if model.is_exact:
+            # The solver's rounding does not average out over the samples as noise does.
+            widening = np.sqrt(window.noise.count / (model.wave_freedom + len(model.amplitudes)))
         warp_caution = WARP_CAUTION * (1 + 5 / max(model.spectrum.cutoff, 2))
         patch = Patch(
             start=self.start,
             span=self.span,
             offset=self.offset,
             scale=self.scale,
-            noise=student * float(np.sqrt(model.solution.variance)),
+            noise=widening * float(np.sqrt(model.solution.variance)),
             caution=CAUTION + warp_caution * (len(model.clock.warp) > 1),
             cutoff=model.spectrum.cutoff if model.wave_freedom > 0.5 else 0.0,
             nyquist=window.max_frequency / PAST_NYQUIST,
@@ -114,7 +122,9 @@ class LocalFit:
         slope_power = ratio * frequency**2
         sparse = ratio[-1] > 1 and slope_power[-1] > 0.1 * slope_power.max()
         variance *= float(np.mean(self.noise_profile))
-        return Piece(patch, window.noise.count, variance, bool(sparse or not self.resolved))
+        return Piece(
+            patch, window.noise.count, variance, bool(sparse or left == 1 or not self.resolved)
+        )
 
 
 def fit_plainly(
@@ -147,7 +157,7 @@ def fit_plainly(
 def refined(plain: LocalFit, *, thorough: bool) -> LocalFit:
     """With breaks and a varying noise level; if `thorough`, also with tones and a warp."""
     model = plain.model
-    if model.window.is_limited:
+    if model.window.is_limited or model.is_exact:
         return plain
     if plain.size > 2 * BINS_A_MODE * model.band_limit:
         if not plain.white:
@@ -171,7 +181,9 @@ def fit_stray(few: Samples, record: Samples, limits: Limits) -> LocalFit:
     variance = max(float(np.median(np.diff(record.y) ** 2)), limits.least_variance) / scale**2
     start, span = float(few.t[0]), float(max(np.ptp(few.t), np.median(np.diff(record.t))))
     unit = replace(few, t=(few.t - start) / span, y=(few.y - few.y[0]) / scale)
-    window = Window(replace(unit, scatter=few.scatter / scale**2), variance + 1e-12, MAX_HALF, 1.0)
+    window = Window(
+        replace(unit, scatter=few.scatter / scale**2), variance + 1e-12, 0, MAX_HALF, 1.0
+    )
     guess = Spectrum(-1.0, -float(np.log(window.floor)), 2.5)
     model = window.fit(Clock(4.0), Terms(degree=0), guess)
     return LocalFit(start, span, float(few.y[0]), scale, len(few), model, white=True)
@@ -189,11 +201,14 @@ def standardised(
     y /= scale
     centred = u - u.mean()
     bend = np.mean((y - slope * centred * (centred @ y) / (centred @ centred)) ** 2)
-    rounding = PRECISION**2 * bend * max(1, len(u) / 100) + (1e-13 * (1 + abs(offset) / scale)) ** 2
-    floor = max(rounding * samples.weight.mean(), limits.least_variance / scale**2)
+    rounding = (
+        PRECISION**2 * bend * max(1, len(u) / 100) + (1e-10 + 1e-15 * abs(offset) / scale) ** 2
+    )
+    rounding *= samples.weight.mean()
+    floor = max(rounding, limits.least_variance / scale**2)
     unit = Samples(u, y, samples.weight, samples.scatter / scale**2, samples.count)
     frequency = _highest_frequency(u)
-    window = Window(unit, floor, max_half, frequency)
+    window = Window(unit, floor, rounding, max_half, frequency)
     if limits.bandwidth is not None:
         # Under a tall prior a narrow band can mimic any wiggle, which the user has ruled out.
         frequency = min(frequency, limits.bandwidth * span)
@@ -210,7 +225,7 @@ def _highest_frequency(u: Floats) -> float:
 
 def _best_form(plain: Model, thorough: bool) -> Model:
     featured = with_breaks(plain)
-    if not thorough:
+    if not thorough or featured.is_exact:
         return featured
     if (toned := with_tones(featured)) is not featured:
         featured = with_breaks(toned)

@@ -26,6 +26,7 @@ class Window:
 
     samples: Samples
     floor: float  # the least credible noise variance
+    rounding: float  # the part of that which is the solver's own
     max_half: int  # the most cycles a period that the solver will take on
     max_frequency: float  # in cycles a window: what the sampling supports, or the user allows
     max_variance: float = np.inf  # of the band-limited part's prior
@@ -96,6 +97,12 @@ class Model:
         waves = self.band.evaluate(self.solution.posterior.coefficients, self.x)
         return self.window.samples.y - waves - self.amplitudes @ self.free
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether only rounding is left, in which case scores no longer rank models."""
+        squares = self.window.samples.weight @ self.residual**2 + self.window.noise.scatter
+        return bool(squares <= self.window.rounding * self.window.noise.count)
+
     @cached_property
     def score(self) -> float:
         """−2 ln of the evidence, charged for each term's size and for the search that found it."""
@@ -117,7 +124,7 @@ class Model:
         return warped_jet(self.band, self.solution.posterior.coefficients, self.clock, u, order)
 
     def values(self, u: Floats) -> Floats:
-        return self.waves(u)[0] + self.amplitudes @ self.terms.columns(u)
+        return np.asarray(self.waves(u)[0] + self.amplitudes @ self.terms.columns(u))
 
     def refitted(self, terms: Terms, *, afresh: bool = False) -> "Model":
         """With other terms. Search `afresh` if they take much of the signal out of the band."""
@@ -166,7 +173,7 @@ def _rough_spectrum(regression: Regression, period: float, count: int) -> Spectr
     half = information.band.half[0]
     power = (regression.projection[half:] ** 2 + regression.projection[half::-1] ** 2) / 2
     power *= count / (information.moments[2 * half] * regression.squares + 1e-300)
-    if power.max() < np.log(len(power)) + 4:
+    if count > 40 and power.max() < np.log(len(power)) + 4:
         return QUIET
     edge = int(np.argmax(np.cumsum(np.minimum(power, 20) - 1.5)))
     return Spectrum(np.log(1.5 * (edge + 1) / period), np.log(power.max() + 1) + 4, 1.8)

@@ -21,7 +21,7 @@ LIMIT_CODES = {-32768.0, -32767.0, 32767.0, 65535.0, -(2.0**31), 2.0**31 - 1, -9
 
 
 def missing_value_codes(y: Floats) -> Mask:
-    """Codes such as −999.99 or 32767 that lie far outside the other values, in runs of any length."""
+    """Codes such as −999.99 or 32767 far outside the other values, in runs of any length."""
     codes = np.zeros(len(y), bool)
     for _ in range(4):
         rest = y[~codes]
@@ -88,8 +88,8 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median
     miss, gain, misfit = _cubic_miss(t, y, deviation, suspects, around)
     over_noise = max(OVER_NOISE, np.sqrt(2 * np.log(len(y))) + 1.7)  # above the largest by chance
     shape = np.sqrt(np.maximum(misfit**2 - 2 * noise[suspects] ** 2, 0))
-    allowed = gain * np.hypot(over_noise * noise[suspects], OVER_SHAPE * shape)
-    allowed[(place == 0) | (place == len(others))] *= AT_AN_END
+    over_shape = np.where((place == 0) | (place == len(others)), AT_AN_END, 1) * OVER_SHAPE
+    allowed = gain * np.hypot(over_noise * noise[suspects], over_shape * shape)
     gross = offset[suspects] * deviation[suspects] > GROSS * np.ptp(y[others])
     confirmed = (miss > allowed) & (miss > offset[suspects] / 2)
     # A sample beside a jump may miss the cubic, but agrees with the neighbour on its own side.
@@ -110,7 +110,8 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median
     stuck = np.maximum.reduceat(y[suspects], starts) == np.minimum.reduceat(y[suspects], starts)
     lone = np.count_nonzero(confirmed & (length == 1))
     by_chance = lone >= np.count_nonzero(confirmed & (length > 1))
-    return suspects[(confirmed & (stuck[run] | by_chance)) | (gross & (noise[suspects] > 0))]
+    wild: Mask = (confirmed & (stuck[run] | by_chance)) | (gross & (noise[suspects] > 0))
+    return suspects[wild]
 
 
 def _untied(t: Floats) -> Floats:

@@ -31,12 +31,16 @@ class Patch:
     nyquist: float  # likewise
     clock: Clock
     terms: Terms
-    information: Information | None  # None if the samples fix each mode independently
-    deviations: (
-        Floats  # of the modes over `noise`: the prior's, or without information the posterior's
-    )
+    # With no information, the samples fix each mode independently, and the deviations (which are
+    # relative to the noise) are the posterior's instead of the prior's.
+    information: Information | None
+    deviations: Floats
     coefficients: Floats
     amplitudes: Floats
+
+    @property
+    def end(self) -> float:
+        return self.start + self.span
 
     @property
     def band(self) -> Band:
@@ -48,8 +52,10 @@ class Patch:
         terms = np.array([self.terms.columns(u, nu) for nu in range(order + 1)])
         if self._outside(u).any():
             fleeting = self.amplitudes * self.terms.drifting
-            jet = product(self._presence(u, order), jet + fleeting @ terms) - fleeting @ terms
-        jet += self.amplitudes @ terms
+            jet = product(self._presence(u, order), jet + fleeting @ terms)
+            jet += (self.amplitudes - fleeting) @ terms
+        else:
+            jet += self.amplitudes @ terms
         jet *= self.scale / self.span ** np.arange(order + 1)[:, None]
         jet[0] += self.offset
         return jet

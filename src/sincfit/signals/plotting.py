@@ -54,7 +54,7 @@ def _draw_channel(fit: "Fit", index: int, axes: NDArray[np.object_]) -> None:
     place, title = fit.timeline.times, _with_unit(labels.time, labels.units.get(labels.time))
     if period and last - first > MOST_PERIODS * period:
         t, first, last = t % period, 0.0, period
-        place, title = (lambda x: x / period), f"phase, for a period of {period:.7g}"
+        place, title = (lambda offsets: offsets / period), f"phase, for a period of {period:.7g}"
     knots = curve.knots(first, last)
     count = int(np.clip(3 * len(knots), BAND_POINTS, MAX_CURVE_POINTS))
     grid = np.union1d(np.linspace(first, last, count), knots[:: len(knots) // count + 1])
@@ -76,9 +76,7 @@ def _draw_channel(fit: "Fit", index: int, axes: NDArray[np.object_]) -> None:
         axis.spines[["top", "right"]].set_visible(False)
     axes[-1].set_xlabel(title, parse_math=False)
     if fit.timeline.has_dates and place == fit.timeline.times:
-        from matplotlib.dates import ConciseDateFormatter
-
-        axes[-1].xaxis.set_major_formatter(ConciseDateFormatter(axes[-1].xaxis.get_major_locator()))
+        axes[-1].tick_params(axis="x", labelrotation=30, labelrotation_mode="xtick")
     if fit.order == 0:
         y = fit.y.reshape(len(t), -1)[:, index]
         if channel.wrap:

@@ -28,6 +28,8 @@ def summary(fit: "Fit") -> Iterator[str]:
         noise = f"{channel.noise:.3g} {labels.units.get(name, '')}".rstrip()
         bandwidth = np.atleast_1d(fit.bandwidth)[index]
         yield f"  {name}: noise {noise}, bandwidth {bandwidth:.3g} cycles per {unit}"
+        if channel.correlated:
+            yield "    the noise is correlated from sample to sample; the error bars allow for it"
         if channel.curve.period and fit.stated_period is None:
             yield (
                 f"    found a period of {channel.curve.period:.9g}, too short for the sampling "

@@ -51,7 +51,7 @@ def _needed(model: Model) -> float:
 def _steady(model: Model) -> Tone | None:
     """The highest peak of the periodogram, measured against what the prior expects there."""
     samples = model.window.samples
-    highest = min(model.window.max_frequency, len(samples) / 2) - 0.5
+    highest = _highest(model)
     half = int(OVERSAMPLING * highest)
     if highest <= FEWEST_CYCLES:
         return None
@@ -97,9 +97,9 @@ def _aligned(model: Model, tone: Tone) -> tuple[float, Tone]:
     best = (0.0, tone)
     for _ in range(6):
         matrix, side = model.weigh(tone.columns(model.window.samples.t))
-        amplitudes = np.linalg.solve(matrix, side)
+        amplitudes = np.asarray(np.linalg.solve(matrix, side), float)
         gain = float(amplitudes @ side) - len(side)
-        if gain < best[0] or not _oscillates(tone):
+        if gain < best[0] or not _oscillates(model, tone):
             break
         tone, settled = _moved(tone, amplitudes), gain < 1.02 * best[0] + 0.5
         best = (gain, tone)
@@ -114,7 +114,7 @@ def _polished(model: Model) -> Model:
         pairs = zip(model.terms.tones, model.terms.tone_columns, strict=True)
         tones = tuple(_moved(tone, model.amplitudes[columns]) for tone, columns in pairs)
         tones = (*tones[:-1], _raised(model, tones[-1]))
-        if not all(map(_oscillates, tones)):
+        if not all(_oscillates(model, tone) for tone in tones):
             break
         trial = model.refitted(replace(model.terms, tones=tones))
         gain, model = model.score - trial.score, best_of(model, trial)
@@ -153,5 +153,11 @@ def _levelled(exponent: Complexes) -> Complexes:
     return rest
 
 
-def _oscillates(tone: Tone) -> bool:
-    return bool(tone.frequency(np.linspace(0, 1, 9)).mean() > FEWEST_CYCLES)
+def _oscillates(model: Model, tone: Tone) -> bool:
+    frequency = tone.frequency(np.linspace(0, 1, 9))
+    return bool(frequency.mean() > FEWEST_CYCLES and frequency.max() < _highest(model) + 0.5)
+
+
+def _highest(model: Model) -> float:
+    """Nearer to the Nyquist frequency, the samples show a tone's cosine part but not its sine."""
+    return min(model.window.max_frequency, len(model.x) / 2) - 2.5

@@ -51,10 +51,9 @@ class _March:
         before = self.before
         if before is None or not self.shareable or self.limits.bandwidth is not None:
             return None
-        cutoff = min(before.model.spectrum.cutoff / before.size, 0.5)
-        if cutoff < (WIDE if self.unhelped > 1 else VERY_WIDE):
+        if before.cutoff < (WIDE if self.unhelped > 1 else VERY_WIDE):
             return None
-        found = filtered(self.samples, self.done - self.shareable, cutoff, self.limits)
+        found = filtered(self.samples, self.done - self.shareable, before.cutoff, self.limits)
         if found is None:
             return None
         piece, self.done = found
@@ -96,15 +95,13 @@ class _March:
             if plain.resolved and plain.room > 2 and stop < end and 2 * size <= ceiling:
                 size, before = int(size * min(plain.room, MOST_GROWTH)), plain
                 continue
-            fit = refined(plain, thorough=thorough or not plain.resolved)
-            if fit.resolved:
-                return plain, fit, stop
-            if (gap := _gap(samples.t, start, self.done, stop)) is not None:
+            if not plain.resolved and (gap := _gap(samples.t, start, self.done, stop)):
                 end = gap
-            elif size < 1.5 * SMALLEST:
+                continue
+            fit = refined(plain, thorough=thorough or not plain.resolved)
+            if fit.resolved or size < 1.5 * SMALLEST:
                 return plain, fit, stop
-            else:
-                size = ceiling = int(size * (0.65 if plain.white else 0.5))
+            size = ceiling = int(size * (0.65 if plain.white else 0.5))
 
 
 def _even_stop(start: int, size: int, end: int, may_stretch: bool) -> int:

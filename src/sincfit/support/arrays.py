@@ -27,7 +27,7 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         raise InputError(f"{name} must hold numbers, not {array.dtype.name}")
     floats = array.astype(float, copy=False)
     return (
-        np.where(np.ma.getmaskarray(values), np.nan, floats) if np.ma.is_masked(values) else floats
+        np.where(values.mask, np.nan, floats) if isinstance(values, np.ma.MaskedArray) else floats
     )
 
 

@@ -27,7 +27,7 @@ class ModelFile:
 
 def write_model(path: str | PathLike[str], model: ModelFile) -> None:
     header = {"version": FORMAT_VERSION, "kind": model.kind, "settings": model.settings}
-    # safetensors writes an array's memory as it lies, so a transposed one would come back scrambled.
+    # safetensors writes an array's memory as it lies, which would scramble a transposed one.
     arrays = {name: np.ascontiguousarray(array) for name, array in model.arrays.items()}
     content = safetensors.numpy.save(arrays, {"sincfit": json.dumps(header)})
     with safe_path(Path(path)) as temporary:

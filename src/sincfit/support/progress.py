@@ -14,7 +14,5 @@ def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[fl
 
     layout = "{desc}: {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
     # A hair more than the total, so that rounding in the sum never overruns the bar.
-    with tqdm(
-        desc=label, total=total * 1.000001, delay=2, leave=False, disable=None, bar_format=layout
-    ) as bar:
+    with tqdm(desc=label, total=total * 1.000001, delay=2, leave=False, bar_format=layout) as bar:
         yield bar.update

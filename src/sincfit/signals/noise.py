@@ -1,0 +1,100 @@
+"""Noise that is not independent from sample to sample, and would otherwise pass for signal."""
+
+import numpy as np
+import scipy.fft
+from scipy.ndimage import uniform_filter1d
+
+from sincfit.support.arrays import Floats
+
+FEWEST_LEVELS = 8
+FEWEST_SAMPLES, MOST_SAMPLES = 256, 2**15
+SPECTRUM_BANDS, FEWEST_IN_A_BAND = 40, 6
+CORRELATIONS = 1 - np.geomspace(0.85, 0.02, 32)
+WHITE_SHARES = np.geomspace(1e-4, 0.5, 24)
+# The plateau must reach from the noise's corner down to this share of its frequency.
+PLATEAU = 0.4
+# Correlated noise must fit better than white noise by this much of χ².
+SIGNIFICANT = 30.0
+# Bursts and transients can have the same spectrum, but not a kurtosis this near to 3.
+GAUSSIAN = 3.8
+
+
+def rounding_step(values: Floats) -> float:
+    """The spacing of the grid that the values were rounded to, or 0."""
+    sample = values[:: len(values) // 50_000 + 1]
+    levels = np.unique(sample)
+    if len(levels) < FEWEST_LEVELS:
+        return 0.0
+    gaps = np.diff(levels)
+    step = np.median(gaps[gaps < 1.5 * gaps.min()])
+    on_grid = np.abs(gaps / step - np.round(gaps / step)) < 0.1
+    # Exact values on a grid, such as the squares of integers, neither repeat nor crowd it.
+    crowded = len(levels) < 0.9 * len(sample) and np.mean(gaps < 1.5 * step) > 0.2
+    return float(step) if crowded and on_grid.mean() > 0.95 else 0.0
+
+
+def rounding_weights(values: Floats) -> Floats:
+    """A run of equal rounded values shares one error, so it counts as about two samples."""
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    lengths = np.diff(starts, append=len(values))
+    # A run's own length would favour rare values over common ones, and so bias the mean.
+    nearby = uniform_filter1d(lengths.astype(float), 5, mode="mirror")
+    return np.repeat(np.minimum(1, 2 / nearby), lengths)
+
+
+def correlated_level(t: Floats, y: Floats) -> float:
+    """The variance of the white noise that would disturb slow signals as much; 0 if none.
+
+    This recognises first-order autoregressive noise, alone or with white noise, whose spectrum
+    is flat for a while between the signal's band and its own corner.
+    """
+    steps = np.diff(t[:MOST_SAMPLES])
+    if len(t) < FEWEST_SAMPLES or np.mean(np.abs(steps / np.median(steps) - 1) > 0.2) > 0.05:
+        return 0.0
+    y = y[: scipy.fft.prev_fast_len(min(len(y), MOST_SAMPLES), real=True)]
+    taper = np.hanning(len(y))
+    transform = scipy.fft.rfft((y - y.mean()) * taper)
+    frequency, power = scipy.fft.rfftfreq(len(y)), np.abs(transform) ** 2 / (taper @ taper)
+    edges = np.geomspace(FEWEST_IN_A_BAND, len(power), SPECTRUM_BANDS) // FEWEST_IN_A_BAND
+    starts = FEWEST_IN_A_BAND * np.unique(edges.astype(int))[:-1]
+    counts = np.diff(starts, append=len(power))
+    bands = np.add.reduceat(power, starts) / counts + 1e-300
+    centres = np.add.reduceat(frequency, starts) / counts
+    found = _best_plateau(centres, bands, counts / 2)
+    if found is None:
+        return 0.0
+    first, corner, level = found
+    low = frequency < frequency[starts[first]]
+    plateau = scipy.fft.irfft(transform * (~low & (frequency < 2 * corner)), len(y))
+    middle = (plateau / np.maximum(taper, 0.1))[taper > 0.1]
+    gaussian = np.mean(middle**4) < GAUSSIAN * np.mean(middle**2) ** 2
+    # With no stronger signal beneath it, the wandering is all that the user could be after.
+    return level if gaussian and power[low].sum() > 2 * power[~low].sum() else 0.0
+
+
+def _best_plateau(
+    frequency: Floats, power: Floats, counts: Floats
+) -> tuple[int, float, float] | None:
+    """The lowest band from which on the noise model holds, its corner and its level at 0."""
+    rho = np.repeat(CORRELATIONS, len(WHITE_SHARES))[:, None]
+    white = np.tile(WHITE_SHARES, len(CORRELATIONS))[:, None]
+    red = (1 - rho) ** 2 / (1 + rho**2 - 2 * rho * np.cos(2 * np.pi * frequency))
+    shapes = np.vstack([np.ones_like(power), white + (1 - white) * red])
+
+    def from_each_band_up(terms: Floats) -> Floats:
+        return np.cumsum(terms[..., ::-1], axis=-1)[..., ::-1]
+
+    total = from_each_band_up(counts)
+    levels = from_each_band_up(counts * power / shapes) / total
+    # Whittle's deviance, which is χ² with a degree for each band where the model is right.
+    misfits = 2 * (total * np.log(levels) - from_each_band_up(counts * np.log(power / shapes)))
+    degrees = np.arange(len(power), 0, -1)
+    holds = misfits[1:].min(axis=0) < degrees + 3 * np.sqrt(2 * degrees) + 0.002 * total
+    # The lowest band that passes may still hold the edge of the signal.
+    first = min(int(np.argmax(holds)) + 1, len(power) - 1)
+    best = int(np.argmin(misfits[1:, first]))
+    corner = float(-np.log(rho[best, 0]) / (2 * np.pi))
+    coloured = misfits[0, first] > misfits[1 + best, first] + SIGNIFICANT
+    if coloured and frequency[first] < PLATEAU * corner:
+        return first, corner, float(levels[1 + best, first])
+    return None
