@@ -7,8 +7,8 @@ BENCH := .venv-bench
 
 demo: $(DEMO)/installed
 	mkdir -p demo
-	$(DEMO)/bin/python examples/make_table.py demo/bounce.csv
-	$(DEMO)/bin/sincfit fit demo/bounce.csv -o demo/fitted.csv --plot demo/fit.png
+	$(DEMO)/bin/python examples/make_table.py demo/swing.csv
+	$(DEMO)/bin/sincfit fit demo/swing.csv -o demo/fitted.csv --plot demo/fit.png
 
 test: $(DEV)/installed
 	$(DEV)/bin/pytest -q
@@ -19,7 +19,7 @@ lint: $(DEV)/installed
 	$(DEV)/bin/mypy
 
 bench: $(BENCH)/installed
-	OMP_NUM_THREADS=1 $(BENCH)/bin/python benchmarks/run.py
+	$(BENCH)/bin/python benchmarks/run.py
 
 $(DEV)/installed: EXTRAS = [dev]
 $(BENCH)/installed: EXTRAS = [bench]

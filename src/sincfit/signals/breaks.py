@@ -16,12 +16,17 @@ MARGIN = 3
 # Falls in χ². Breaks make the prior rough, and under a rough prior each of them looks slight.
 CLEAR, HINT, WORTH_KEEPING = 22.0, 4.0, 9.0
 ROUGH = 1.2
-POLISH_GAINS = 5.0
+LEAP = 4.0  # times the usual surprise in a step
+POLISH_GAINS = 5.0  # what moving a new break to its best place may yet bring
 
 
 def with_breaks(model: Model) -> Model:
     """The model with the breaks that the evidence supports."""
     best = _polished(model) if model.terms.breaks else model
+    if leaps := _leaps(best):
+        terms = replace(best.terms, breaks=tuple(leaps))
+        trial = best.refitted(terms, afresh=True)
+        best = _polished(trial.well_padded()) if trial.score < best.score else best
     while found := _next_breaks(best):
         breaks = tuple(sorted({*best.terms.breaks, *found}))
         if len(breaks) > MAX_BREAKS:
@@ -33,6 +38,27 @@ def with_breaks(model: Model) -> Model:
             break
         best = trial
     return best.well_padded() if best is not model else model
+
+
+def _leaps(model: Model) -> list[Break]:
+    """Steps that the slope on neither side accounts for.
+
+    With little noise the band bends to follow a jump, and then the residual does not show it.
+    """
+    t, y = model.window.samples.t, model.window.samples.y
+    if model.terms.breaks or len(t) < 4 * MARGIN or model.is_exact:
+        return []
+    slopes = (y[2:] - y[:-2]) / (t[2:] - t[:-2])
+    steps, spacings = np.diff(y)[2:-2], np.diff(t)[2:-2]
+    left, right = steps - slopes[:-3] * spacings, steps - slopes[3:] * spacings
+    # On a steep, smooth front the steps on either side are large too.
+    beside = np.maximum(np.abs(np.diff(y)[1:-3]), np.abs(np.diff(y)[3:-1]))
+    excess = np.minimum(np.abs(left), np.abs(right)) * (left * right > 0) * (np.abs(steps) > beside)
+    usual = np.quantile(np.abs(left) + np.abs(right), 0.75) / 2
+    places = 2 + np.flatnonzero(excess > max(LEAP * usual, excess.max() / 30, 1e-6))
+    places = places[np.diff(places, prepend=-MARGIN) >= MARGIN]
+    found = [Break(float(t[place] + t[place + 1]) / 2, 0) for place in places]
+    return found if len(found) <= MAX_BREAKS else []
 
 
 def _next_breaks(model: Model) -> list[Break]:

@@ -86,7 +86,10 @@ class LocalFit:
         window = self.model.window
         if window.max_frequency * self.model.clock.period < window.max_half + 1:
             return True
-        return self.white and self.room > TARGET_LOAD and not window.is_limited
+        # Kinks this close together are standing in for modes that the solver lacks.
+        kinks = {each.position for each in self.model.terms.breaks if each.order == 1}
+        crowded = np.diff(sorted({0, 1, *kinks})).min() < 1 / window.max_half
+        return self.white and self.room > TARGET_LOAD and not (window.is_limited or crowded)
 
     def piece(self) -> Piece:
         model, window = self.model, self.model.window
@@ -94,7 +97,7 @@ class LocalFit:
         left = max(window.noise.count - model.wave_freedom - len(model.amplitudes), 1)
         # Student's t over the normal at 95%, for a noise level that few residuals measured.
         widening = 1 + 1.2 / left + 2 / left**2 if model.solution.variance > window.floor else 1
-        if model.is_exact:
+        if model.is_exact and window.floor == window.rounding:
             # The solver's rounding does not average out over the samples as noise does.
             widening = np.sqrt(window.noise.count / (model.wave_freedom + len(model.amplitudes)))
         warp_caution = WARP_CAUTION * (1 + 5 / max(model.spectrum.cutoff, 2))
@@ -157,8 +160,10 @@ def fit_plainly(
 def refined(plain: LocalFit, *, thorough: bool) -> LocalFit:
     """With breaks and a varying noise level; if `thorough`, also with tones and a warp."""
     model = plain.model
-    if model.window.is_limited or model.is_exact:
+    if model.window.is_limited:
         return plain
+    if model.is_exact:
+        return replace(plain, model=with_trend(model))
     if plain.size > 2 * BINS_A_MODE * model.band_limit:
         if not plain.white:
             model = with_breaks(model)

@@ -15,7 +15,6 @@ OVER_NOISE, OVER_SHAPE = 5.0, 8.0
 AT_AN_END = 5.0
 # No real peak is this many times the range of everything else.
 GROSS = 50.0
-AGREEING = 3.0
 LEAPING = 0.99  # the quantile that counts as often
 LIMIT_CODES = {-32768.0, -32767.0, 32767.0, 65535.0, -(2.0**31), 2.0**31 - 1, -999.25}
 
@@ -53,7 +52,7 @@ def _is_code(value: float, y: Floats) -> bool:
 def wild_values(t: Floats, y: Floats, deviation: Floats) -> Mask:
     """Isolated values far from their neighbours; t is sorted, and `deviation` is relative."""
     wild = np.zeros(len(y), bool)
-    if len(y) < NEIGHBOURS + 2:
+    if len(y) < NEIGHBOURS + 2 or t[0] == t[-1]:
         return wild
     t = _untied(t)
     # The median sees through clusters; the chord also sees a small miss on a steep slope.
@@ -92,10 +91,12 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median
     allowed = gain * np.hypot(over_noise * noise[suspects], over_shape * shape)
     gross = offset[suspects] * deviation[suspects] > GROSS * np.ptp(y[others])
     confirmed = (miss > allowed) & (miss > offset[suspects] / 2)
-    # A sample beside a jump may miss the cubic, but agrees with the neighbour on its own side.
-    adjacent = others[np.clip([place - 1, place], 0, len(others) - 1)]
-    nearest = np.abs(y[adjacent] - y[suspects]) / np.hypot(deviation[adjacent], deviation[suspects])
-    confirmed &= nearest.min(axis=0) > AGREEING * noise[suspects]
+    # A sample beside a jump may miss the cubic, but lies on the line of its own side.
+    for near, far in (place - 1, place - 3), (place, place + 2):
+        a, b = others[np.clip([near, far], 0, len(others) - 1)]
+        slope = (y[a] - y[b]) / np.where(a == b, 1, t[a] - t[b])
+        off_line = np.abs(y[suspects] - y[a] - slope * (t[suspects] - t[a]))
+        confirmed &= off_line > miss * deviation[suspects] / 3
     # If the signal itself often leaps that far, a value within its range may be real.
     calm = y[others]
     in_range = confirmed & (y[suspects] >= calm.min()) & (y[suspects] <= calm.max())

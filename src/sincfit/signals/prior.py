@@ -73,7 +73,7 @@ def choose_spectrum(
     `highest` bounds the prior variance of the whole band-limited part.
     """
     search = _Search(regression, period, noise, highest)
-    best = search.solve_cautiously(np.clip(start, LOWEST, HIGHEST))
+    best = search.solve_cautiously(np.clip(start, LOWEST, search.ceiling))
     reach = 1.0
     for _ in range(MAX_STEPS if enough_gain < np.inf else 0):
         step, gain = search.step(best, reach)
@@ -96,6 +96,8 @@ class _Search:
     def __init__(self, regression: Regression, period: float, noise: Noise, highest: float):
         self.regression, self.period, self.noise, self.highest = regression, period, noise, highest
         self.frequency = np.arange(regression.information.band.half[0] + 1) / period
+        # Far above the last mode, the cutoff would only trade off against the height.
+        self.ceiling = np.minimum(HIGHEST, [np.log(3 * self.frequency[-1] + 3), np.inf, np.inf])
         self.degrees = max(noise.count - len(regression.free_projection), 1)
 
     def solve(self, parameters: Floats) -> Solution | None:
@@ -140,13 +142,13 @@ class _Search:
             hessian -= np.outer(along_noise, along_noise) / self.degrees
         gradient[2] += 2 * (here[2] - USUAL_SHARPNESS) / SHARPNESS_SPREAD**2
         hessian[2, 2] += 2 / SHARPNESS_SPREAD**2
-        pinned = np.where(gradient > 0, here <= LOWEST, here >= HIGHEST)
+        pinned = np.where(gradient > 0, here <= LOWEST, here >= self.ceiling)
         # Damping in proportion to the gradient keeps each parameter within about its reach.
         limit = reach * LARGEST_STEP
         damping = 0.3 * np.abs(gradient) / limit + 1e-3 + 1e12 * pinned
         step = np.linalg.solve(hessian + np.diag(damping), -gradient)
         step /= max(1.0, np.abs(step / limit).max())
-        step = np.clip(here + step, LOWEST, HIGHEST) - here
+        step = np.clip(here + step, LOWEST, self.ceiling) - here
         return step, -float(gradient @ step + step @ hessian @ step / 2)
 
 

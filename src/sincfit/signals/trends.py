@@ -15,7 +15,9 @@ WORTH_A_DEGREE = 8.0
 def with_trend(model: Model) -> Model:
     """The model with a polynomial in place of its band, if the evidence prefers that."""
     samples = model.window.samples
-    if not 0.8 < model.wave_freedom < HIGHEST_DEGREE + 2 or len(samples) < 2 * HIGHEST_DEGREE:
+    # With no noise to hide in, even a parabola takes many modes.
+    most = (HIGHEST_DEGREE + 2) * (5 if model.is_exact else 1)
+    if not 0.8 < model.wave_freedom < most or len(samples) < 2 * HIGHEST_DEGREE:
         return model
     powers = np.vander(2 * samples.t - 1, HIGHEST_DEGREE + 1, increasing=True)[:, 2:]
     root = np.sqrt(samples.weight / model.solution.variance)

@@ -1,0 +1,125 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+T = np.linspace(0, 10, 101)
+TABLE = pd.DataFrame({"time": T, "x": np.sin(T), "y": T**2})
+
+
+@pytest.fixture
+def table(command):
+    TABLE.to_csv("in.csv", index=False)
+    return "in.csv"
+
+
+def test_the_table_has_the_documented_columns_in_the_input_order(command):
+    shuffled = TABLE.sample(frac=1, random_state=0)
+    shuffled.to_csv("in.csv", index=False, sep=";", decimal=",")
+    run = command("fit", "in.csv", "--derivative", 1, "-o", "-")
+    out = run.table()
+    assert " ".join(out) == "time x x_std y y_std x_d1 x_d1_std y_d1 y_d1_std"
+    assert_allclose(out.x_d1, np.cos(shuffled.time), atol=1e-3)
+    assert "x: noise" in run.err
+
+
+def test_a_saved_model_gives_the_same_table_and_a_plot(command, table):
+    assert command("fit", table, "-o", "out.csv", "--save", "model", "--plot", "a.png").code == 0
+    Path(table).unlink()
+    assert command("eval", "model").out == Path("out.csv").read_text()
+    assert command("eval", "model", "--plot", "b.png").code == 0
+    assert Path("a.png").read_bytes() == Path("b.png").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("options", "times"),
+    [
+        (["--step", 2.5], [0, 2.5, 5, 7.5, 10]),
+        (["--points", 3], [0, 5, 10]),
+        (["--at", "3,10.1", "--extrapolate"], [3, 10.1]),
+    ],
+)
+def test_resampling(command, table, options, times):
+    out = command("fit", table, "-o", "-", *options).table()
+    assert_allclose(out[["time", "y"]], np.c_[times, np.square(times)], atol=1e-3)
+
+
+def test_dates_and_angles(command):
+    days = pd.date_range("2024-01-01", periods=40)
+    pd.DataFrame({"date": days, "wind": 50 * np.arange(40) % 360}).to_csv("in.csv", index=False)
+    options = "--degrees", "wind", "--time-unit", "day", "--step", 13, "--plot", "p.png"
+    out = command("fit", "in.csv", "-o", "-", *options).table()
+    assert out.date.tolist() == ["2024-01-01", "2024-01-14", "2024-01-27", "2024-02-09"]
+    assert_allclose(out.wind_d1, 50)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--columns", "z"], "in.csv"),
+        (["--rows", "1:2"], "too few samples"),
+        (["--bandwidth", 0], "positive"),
+        (["--derivative", -1], "whole number"),
+        (["--step", 1e-12], "ask for fewer"),
+        (["--step", 0], "positive"),
+        (["--step", 1, "--points", 5], "only one"),
+        (["--at", "soon"], "not a time"),
+        (["--plot", "p.doc"], "unknown plot format"),
+        (["--plot", "nowhere/p.png"], "does not exist"),
+        (["--save", "in.csv"], "would overwrite the input"),
+        (["--degrees", "x", "--columns", "y"], "not fitted"),
+    ],
+)
+def test_bad_options_get_one_line_and_harm_nothing(command, table, options, message):
+    Path("out.csv").write_text("precious")
+    run = command("fit", table, "-o", "out.csv", *options)
+    assert run.code == 1
+    assert message in run.err
+    assert run.err.count("\n") == 1
+    assert Path("out.csv").read_text() == "precious"
+
+
+def test_clashing_output_columns_are_refused(command):
+    TABLE.rename(columns={"y": "x_std"}).to_csv("in.csv", index=False)
+    assert "two columns named 'x_std'" in command("fit", "in.csv", "-o", "out.csv").err
+
+
+def test_names_stay_text(command):
+    TABLE.rename(columns={"x": "=1+1", "y": "$\\bad{$"}).to_csv("in.csv", index=False)
+    assert command("fit", "in.csv", "-o", "out.csv", "--plot", "p.svg").code == 0
+    assert Path("out.csv").read_text().startswith("time,'=1+1,")
+
+
+def test_carbon_dioxide_keeps_its_seasons_and_loses_its_codes(command, series_data):
+    run = command("fit", series_data / "co2_weekly_mlo.txt", "--time", 4, "--columns", 5, "-o", "-")
+    out = run.table()
+    assert "18 wild values: -999.99" in run.err
+    assert out.column5.between(326, 422).all()
+    yearly = out.groupby(out.column4 // 1).column5.agg(np.ptp)
+    assert yearly[1975:2021].between(4.5, 9.5).all()
+
+
+def test_pezzacks_film_matches_the_accelerometer(command, series_data):
+    out = command("fit", series_data / "Pezzack.txt", "-o", "-").table()
+    measured = np.loadtxt(series_data / "Pezzack.txt", skiprows=6)[:, 3]
+    for column in out.Raw_d2, out.Noisy_d2:
+        assert np.sqrt(np.mean((column - measured) ** 2)) < 4.4
+
+
+def test_a_thrown_ball_falls_at_g(command, series_data):
+    out = command("fit", series_data / "balltoss.txt", "-o", "-").table()
+    assert out.y_d2.median() == pytest.approx(-9.98, abs=0.1)
+
+
+def test_a_variable_stars_period_is_found(command, series_data):
+    run = command("fit", series_data / "LINEAR_11375941.csv", "--errors", "magerr")
+    period = float(run.out.split("found a period of ")[1].split(",")[0])
+    assert 24 * period == pytest.approx(2.58014, abs=1e-4)
+
+
+def test_the_silverbox_is_followed_closely(command, series_data):
+    path = series_data / "SNLS80mV.csv"
+    out = command("fit", path, "--rows", "50001:70000", "--derivative", 0, "-o", "-").table()
+    assert np.std(out.V2 - pd.read_csv(path).V2[50000:70000].to_numpy()) < 1e-4

@@ -1,0 +1,49 @@
+"""The package as a whole: its imports, its entry point and its examples."""
+
+import doctest
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sincfit.signals import fitting
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+
+
+def test_help_loads_nothing_heavy():
+    loaded = python("-c", "import sys, sincfit.cli.main; print(*sys.modules)").split()
+    assert not {"numpy", "pandas", "scipy", "matplotlib", "torch"} & set(loaded)
+
+
+def test_every_public_name_imports():
+    script = "import sincfit; print(*sincfit.__all__)"
+    assert {"fit", "load"} < set(
+        python("-c", script, env=os.environ | {"EAGER_IMPORT": "1"}).split()
+    )
+
+
+def test_the_demo_table_is_fitted_from_standard_input(tmp_path):
+    python(EXAMPLES / "make_table.py", tmp_path / "swing.csv")
+    report = python("-m", "sincfit", "fit", "-", input=(tmp_path / "swing.csv").read_text())
+    assert "3 wild values: -999.99" in report
+    assert float(report.split("noise ")[1].split(",")[0]) == pytest.approx(0.08, rel=0.1)
+
+
+def test_the_first_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    f = runpy.run_path(str(EXAMPLES / "first_fit.py"))["f"]
+    assert abs(f(np.pi, nu=1) + 1) < 3 * f.std(np.pi, nu=1) < 0.1
+
+
+def test_the_docstrings_examples():
+    assert doctest.testmod(fitting) == (0, 3)
