@@ -14,6 +14,10 @@ import numpy as np
 from common import run
 
 
+# By default its cross-validation takes every fifth sample.
+PEERS = "whittaker order 2", "whittaker order 3", "whittaker order 3 on every sample"
+
+
 def drifting(n: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """3.5 cycles in a thousand uneven samples, at a frequency that rises and sways."""
     t = np.cumsum(rng.uniform(0.2, 1.8, n))
@@ -57,8 +61,8 @@ def measure(method: str, signal: str, n: int) -> None:
         from whittaker_eilers import WhittakerSmoother
 
         start = time.perf_counter()
-        smoother = WhittakerSmoother(1e3, int(method[-1]), n, x_input=t)
-        values = smoother.smooth_optimal(y, False).get_optimal().get_smoothed()
+        smoother = WhittakerSmoother(1e3, int(method.split()[2]), n, x_input=t)
+        values = smoother.smooth_optimal(y, "every sample" not in method).get_optimal().get_smoothed()
     print(time.perf_counter() - start, np.sqrt(np.mean((values - truth) ** 2)))
 
 
@@ -73,7 +77,7 @@ if __name__ == "__main__":
         measure(sys.argv[1], sys.argv[2], int(sys.argv[3]))
     else:
         for name in "drifting", "broadband", "wide_even", "wide_uneven":
-            for peer in "sincfit", "whittaker order 2", "whittaker order 3":
+            for peer in "sincfit", *PEERS:
                 report(peer, name, 10**6)
         for size in 10**3, 10**4, 10**5, 10**7:
             report("sincfit", "drifting", size)

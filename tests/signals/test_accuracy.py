@@ -217,3 +217,50 @@ def test_extrapolation_continues_a_trend_and_admits_doubt():
     wavy, far = sincfit.fit(EVEN, np.sin(EVEN * EVEN / 9) + noise(EVEN, 0.01)), np.arange(11, 60)
     miss = wavy(far, extrapolate=True) - np.sin(far * far / 9)
     assert np.mean(np.abs(miss) < 3 * wavy.std(far, extrapolate=True)) > 0.9
+
+
+@pytest.mark.parametrize(("n", "width"), [(2000, 1), (20_000, 1.5), (20_000, 3)])
+def test_a_narrow_peak_in_a_long_record_survives(n, width):
+    t = np.arange(n)
+    peak = 100 * np.exp(-0.5 * ((t - 700.3) / width) ** 2)
+    f = sincfit.fit(t, peak + noise(t, 1))
+    assert_allclose(f(t), peak, atol=3.5)
+
+
+def test_jumps_every_ten_samples_do_not_ring():
+    t = np.arange(1000)
+    f = sincfit.fit(t, t // 10 % 2 + noise(t, 0.02))
+    assert_allclose(f.jumps, np.arange(9.5, 990, 10))
+
+
+def test_a_few_samples_that_thin_out_follow_a_fast_start():
+    t = np.array([0, 0.25, 0.5, 1, 2, 4, 6, 8, 12, 24])
+    dose = 10 * (np.exp(-0.2 * t) - np.exp(-2 * t))
+    for seed in range(5):
+        assert_allclose(sincfit.fit(t, dose + noise(t, 0.1, seed))(t), dose, atol=0.35)
+
+
+def test_readings_that_a_logger_repeats_count_once():
+    t = np.arange(1000)
+    f = sincfit.fit(t, np.repeat(np.sin(t[::5] / 50) + noise(t[::5], 0.02), 5))
+    assert rms(50 * f(t, 1) - np.cos(t / 50)) < 0.03
+    assert "800 rows only repeat" in repr(f)
+
+
+def test_a_coarse_thermometer_is_not_exact():
+    t = np.linspace(0, 10, 1000)
+    f = sincfit.fit(t, np.round(3 * np.sin(t)) / 2)
+    assert len(f.jumps) == 0
+    assert inside_band(f, t, 1.5 * np.sin(t)) > 0.9
+
+
+def test_the_band_under_a_stated_bandwidth_allows_for_correlated_noise():
+    t = np.arange(5000)
+    wanders = [lfilter([0.05 * np.sqrt(0.19)], [1, -0.9], noise(t, 1, seed)) for seed in range(4)]
+    fits = [sincfit.fit(t, np.sin(t / 100) + wander, bandwidth=0.004) for wander in wanders]
+    assert np.mean([inside_band(f, t, np.sin(t / 100)) for f in fits]) > 0.85
+
+
+def test_a_few_noisy_samples_are_not_taken_for_exact():
+    t = np.linspace(0, 1, 6)
+    assert min(sincfit.fit(t, 4 * t * t + noise(t, 0.1, seed)).noise for seed in range(10)) > 0.01

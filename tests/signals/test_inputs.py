@@ -256,3 +256,26 @@ def test_any_samples_give_a_finite_fit_or_a_clear_error(rows, options):
     else:
         assert np.isfinite(f.derivatives(np.linspace(*f.domain, 50), 2)).all()
         assert repr(f)
+
+
+def test_frequent_dropouts_and_runs_of_small_codes_are_set_aside():
+    dropped = np.random.default_rng(1).random(300) < 0.12
+    assert_array_equal(sincfit.fit(T, np.where(dropped, 0, 20 + Y)).outliers, dropped)
+    coded = (T > 4) & (T < 4.4)
+    assert_array_equal(sincfit.fit(T, np.where(coded, -99.9, 50 + 50 * Y)).outliers, coded)
+
+
+@pytest.mark.filterwarnings("ignore::sincfit.FitWarning")
+def test_very_noisy_angles_gain_no_turns():
+    f = sincfit.fit(T, (40 * np.sin(T / 2) + 55 * NOISE) % 360, wrap=360)
+    assert np.ptp(f(T)) < 120
+
+
+def test_a_fast_cycle_on_a_trend_gets_a_warning():
+    with pytest.warns(sincfit.FitWarning, match="a cycle of period 0.483"):
+        sincfit.fit(10 * T, np.sin(130 * T) + T + 0.05 * NOISE)
+
+
+def test_calendar_periods():
+    months = pd.period_range("2020-01", periods=24, freq="M")
+    assert sincfit.fit(months, np.full(24, 3))("2021-03-15") == 3

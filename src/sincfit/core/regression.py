@@ -39,7 +39,7 @@ class Information:
         system *= deviations
         system *= deviations[:, None]
         system.flat[:: len(system) + 1] += 1
-        return _inverse_cholesky(system)
+        return inverse_cholesky(system)
 
     def variance(self, deviations: Floats, modes: Floats, free: Floats) -> Floats:
         """The posterior variance of each row of `modes @ coefficients + free @ amplitudes`."""
@@ -65,7 +65,7 @@ class Regression:
         """Reduce samples; `free` holds the free columns as (free, n)."""
         gram = (free * weights) @ free.T
         gram.flat[:: len(gram) + 1] *= 1 + RIDGE
-        whitener = _inverse_cholesky(gram)
+        whitener = inverse_cholesky(gram)
         orthonormal = whitener @ free
         free_projection = orthonormal @ (weights * values)
         rest = values - free_projection @ orthonormal
@@ -144,8 +144,10 @@ def crop(coefficients: Floats, band: Band, inner: Band) -> Floats:
     return coefficients.reshape(*batch, *band.shape)[index].reshape(*batch, inner.size)
 
 
-def _inverse_cholesky(symmetric: Floats) -> Floats:
+def inverse_cholesky(symmetric: Floats) -> Floats:
     """L⁻¹ for a positive definite matrix, which is overwritten."""
+    if not symmetric.size:
+        return symmetric
     factor, failed = lapack.dpotrf(symmetric.T, lower=1, overwrite_a=1)
     if failed:
         raise np.linalg.LinAlgError("the normal equations are not positive definite")

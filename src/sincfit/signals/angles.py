@@ -6,6 +6,7 @@ from scipy.ndimage import median_filter, uniform_filter1d
 from sincfit.support.arrays import Floats
 
 NEARBY = 15
+WIDTHS = 5, 21, 101
 
 
 def unwrapped(t: Floats, angle: Floats, turn: float) -> Floats:
@@ -17,10 +18,18 @@ def unwrapped(t: Floats, angle: Floats, turn: float) -> Floats:
     # A rate carries the angle over a gap only if it is sure to within half a turn.
     doubt = median_filter(np.abs(rates - rate), NEARBY, mode="mirror") * dt
     expected = np.append(0, np.cumsum(np.where(doubt < np.pi, rate * dt, 0)))
-    # One wild value cannot turn a mean of five directions round, so it costs no turn.
-    drift = np.angle(uniform_filter1d(np.exp(1j * (radians - expected)), 5, mode="mirror"))
-    turns = np.round((expected + np.unwrap(drift) - radians) / (2 * np.pi))
+    # A mean of several directions cannot be turned round by noise, and so costs no false turn.
+    guides = [_guide(radians, base, width) for base in (expected, 0 * expected) for width in WIDTHS]
+    turns = np.round((max(guides, key=lambda guide: guide[0])[1] - radians) / (2 * np.pi))
     return np.asarray(angle + turn * (turns - turns[0]))
+
+
+def _guide(radians: Floats, base: Floats, width: int) -> tuple[float, Floats]:
+    """How well a running mean about `base` predicts each angle from the others, and that mean."""
+    directions = np.exp(1j * (radians - base))
+    mean = uniform_filter1d(directions, width, mode="constant")
+    others = np.angle(mean - directions / width)
+    return float(np.mean(np.cos(radians - base - others))), base + np.unwrap(np.angle(mean))
 
 
 def _wrapped(radians: Floats) -> Floats:

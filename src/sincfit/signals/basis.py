@@ -25,6 +25,7 @@ class Clock:
 
     period: float
     warp: Floats = field(default_factory=lambda: np.zeros(1))
+    is_fitted: bool = False  # whether the warp was read from the values, not from the times alone
 
     def jet(self, u: Floats, order: int = 0) -> Floats:
         jet = np.zeros((order + 1, len(u)))

@@ -16,14 +16,14 @@ MARGIN = 3
 # Falls in χ². Breaks make the prior rough, and under a rough prior each of them looks slight.
 CLEAR, HINT, WORTH_KEEPING = 22.0, 4.0, 9.0
 ROUGH = 1.2
-LEAP = 4.0  # times the usual surprise in a step
+LEAP = 6.0  # times the usual surprise in a step
 POLISH_GAINS = 5.0  # what moving a new break to its best place may yet bring
 
 
 def with_breaks(model: Model) -> Model:
     """The model with the breaks that the evidence supports."""
     best = _polished(model) if model.terms.breaks else model
-    if leaps := _leaps(best):
+    if 0 < len(leaps := _leaps(best)) <= MAX_BREAKS:
         terms = replace(best.terms, breaks=tuple(leaps))
         trial = best.refitted(terms, afresh=True)
         best = _polished(trial.well_padded()) if trial.score < best.score else best
@@ -40,6 +40,10 @@ def with_breaks(model: Model) -> Model:
     return best.well_padded() if best is not model else model
 
 
+def has_too_many_jumps(model: Model) -> bool:
+    return len(_leaps(model)) > MAX_BREAKS
+
+
 def _leaps(model: Model) -> list[Break]:
     """Steps that the slope on neither side accounts for.
 
@@ -48,17 +52,21 @@ def _leaps(model: Model) -> list[Break]:
     t, y = model.window.samples.t, model.window.samples.y
     if model.terms.breaks or len(t) < 4 * MARGIN or model.is_exact:
         return []
-    slopes = (y[2:] - y[:-2]) / (t[2:] - t[:-2])
-    steps, spacings = np.diff(y)[2:-2], np.diff(t)[2:-2]
-    left, right = steps - slopes[:-3] * spacings, steps - slopes[3:] * spacings
+    slopes, steps, spacings = (y[2:] - y[:-2]) / (t[2:] - t[:-2]), np.diff(y), np.diff(t)
+    # Near an end, the one side that there is stands for both.
+    left = steps - np.concatenate([slopes[1:3], slopes[:-1]]) * spacings
+    right = steps - np.concatenate([slopes[1:], slopes[-3:-1]]) * spacings
+    surprise, sizes = np.minimum(np.abs(left), np.abs(right)), np.pad(np.abs(steps), 1)
     # On a steep, smooth front the steps on either side are large too.
-    beside = np.maximum(np.abs(np.diff(y)[1:-3]), np.abs(np.diff(y)[3:-1]))
-    excess = np.minimum(np.abs(left), np.abs(right)) * (left * right > 0) * (np.abs(steps) > beside)
-    usual = np.quantile(np.abs(left) + np.abs(right), 0.75) / 2
-    places = 2 + np.flatnonzero(excess > max(LEAP * usual, excess.max() / 30, 1e-6))
+    excess = surprise * (left * right > 0) * (sizes[1:-1] > np.maximum(sizes[:-2], sizes[2:]))
+    places = np.flatnonzero(
+        excess > max(LEAP * np.quantile(surprise, 0.7), excess.max() / 30, 1e-6)
+    )
     places = places[np.diff(places, prepend=-MARGIN) >= MARGIN]
-    found = [Break(float(t[place] + t[place + 1]) / 2, 0) for place in places]
-    return found if len(found) <= MAX_BREAKS else []
+    # At an end a steep start looks the same, so it counts only in a window that has other jumps.
+    if not np.any((places >= MARGIN - 1) & (places <= len(steps) - MARGIN)):
+        return []
+    return [Break(float(t[place] + t[place + 1]) / 2, 0) for place in places]
 
 
 def _next_breaks(model: Model) -> list[Break]:
@@ -150,7 +158,7 @@ def _relocated(model: Model) -> tuple[Break, ...]:
             reach = 1 / model.spectrum.cutoff
             moves[kink.position] = kink.position - float(np.clip(step / sizes[kink], -reach, reach))
     t = model.window.samples.t
-    inside = {old: new for old, new in moves.items() if t[MARGIN - 2] < new < t[1 - MARGIN]}
+    inside = {old: new for old, new in moves.items() if t[0] < new < t[-1]}
     moved = {replace(b, position=inside[b.position]) for b in kept if b.position in inside}
     return tuple(sorted(moved))
 

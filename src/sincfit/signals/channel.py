@@ -8,9 +8,9 @@ import numpy as np
 from sincfit.signals.angles import unwrapped
 from sincfit.signals.curve import Curve
 from sincfit.signals.local import Limits
-from sincfit.signals.noise import correlated_level, rounding_step, rounding_weights
+from sincfit.signals.noise import correlated_level, held_readings, rounding_step, rounding_weights
 from sincfit.signals.outliers import missing_value_codes, wild_values
-from sincfit.signals.periods import fit_periodic, folded, hidden_period
+from sincfit.signals.periods import fast_cycle, fit_periodic, folded, hidden_period
 from sincfit.signals.samples import Samples
 from sincfit.signals.windows import FEWEST_TIMES, cover
 from sincfit.support.arrays import Floats, Ints, Mask
@@ -21,6 +21,8 @@ LARGEST = 1e100  # so that squares stay finite
 SPARSE_SHARE, UNEXPLAINED_SHARE = 0.3, 0.75
 # Scatter this far above the stated errors is more than slightly optimistic errors would give.
 EXCESS_SCATTER = 2.0
+# A residual with this share of the variance, in up to so many samples, is searched for a cycle.
+WORTH_A_LOOK, MOST_LOOKED_AT = 0.02, 50_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Channel:
     wrap: float | None  # a full turn, if it is an angle
     wild: Ints  # the rows set aside as outliers
     correlated: bool  # whether neighbouring samples share their noise
+    held: int = 0  # rows that only repeat the reading before
+    left_period: float | None = None  # of a cycle that is left in the residual
     excess: float = 0.0  # the scatter over the stated errors
     unexplained: float = 0.0  # the share of the variance that is left as noise
     sparse: float = 0.0  # the share of the samples that lie too far apart for the signal
@@ -84,13 +88,24 @@ def fit_channel(
         y[rows] = unwrapped(t[rows], y[rows], settings.wrap)
     originals = rows[_originals(t[rows], y[rows])]
     distinct = rows[originals == rows]
+    held = held_readings(y[distinct])
+    distinct = distinct[~held]
     channel, samples, limits = _fit_rows(t, y, errors, distinct, settings, advance)
     if channel.doubtful and settings.period is None and settings.bandwidth is None:
         period = hidden_period(samples, limits)
         if period is not None:
             periodic = replace(settings, period=period)
             channel = _fit_rows(t, y, errors, distinct, periodic, lambda share: None)[0]
-    return replace(channel, wild=np.union1d(rows[np.isin(originals, channel.wild)], codes))
+    if (
+        settings.period is None
+        and channel.unexplained > WORTH_A_LOOK
+        and len(samples) < MOST_LOOKED_AT
+    ):
+        residual = samples.y - channel.curve.jet(samples.t, 0)[0]
+        if frequency := fast_cycle(samples.t, residual, samples.weight):
+            channel = replace(channel, left_period=1 / frequency)
+    wild = np.union1d(rows[np.isin(originals, channel.wild)], codes)
+    return replace(channel, last=float(t[rows[-1]]), wild=wild, held=int(held.sum()))
 
 
 def _fit_rows(
@@ -120,8 +135,13 @@ def _fit_rows(
             shares = rounding_weights(values)
             samples = replace(samples, weight=shares, count=shares)
     samples = _merged(samples)
+    if settings.period is not None and len(samples) < FEWEST_TIMES:
+        raise InputError(
+            f"too few samples: they fall on {len(samples)} phases of the period; check its unit, "
+            "which for dates is seconds unless another time unit is given"
+        )
     _require_enough(len(samples))
-    correlated = correlated_level(samples.t, samples.y) * samples.weight.mean()
+    correlated = correlated_level(samples.t, samples.y, settings.bandwidth) * samples.weight.mean()
     limits = Limits(settings.bandwidth, max(least_variance, correlated))
     if settings.period is None:
         pieces = list(cover(samples, limits, advance))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sincfit.signals.basis import Clock, Terms
-from sincfit.signals.breaks import with_breaks
+from sincfit.signals.breaks import has_too_many_jumps, with_breaks
 from sincfit.signals.model import ENOUGH_GAIN, Model, Window, best_of, padded_period
 from sincfit.signals.patch import Patch
 from sincfit.signals.prior import Spectrum
@@ -13,7 +13,7 @@ from sincfit.signals.residuals import is_white, noise_profile
 from sincfit.signals.samples import Samples
 from sincfit.signals.tones import with_tones
 from sincfit.signals.trends import with_trend
-from sincfit.signals.warping import warped
+from sincfit.signals.warping import on_sampling_clock, warped
 from sincfit.support.arrays import Floats
 
 # Cycles a period that one window solves for. The cost of a sample grows as its square.
@@ -86,9 +86,9 @@ class LocalFit:
         window = self.model.window
         if window.max_frequency * self.model.clock.period < window.max_half + 1:
             return True
-        # Kinks this close together are standing in for modes that the solver lacks.
-        kinks = {each.position for each in self.model.terms.breaks if each.order == 1}
-        crowded = np.diff(sorted({0, 1, *kinks})).min() < 1 / window.max_half
+        # Breaks this close together may be standing in for modes that the solver lacks.
+        places = {each.position for each in self.model.terms.breaks}
+        crowded = np.diff(sorted({0, 1, *places})).min() < 1 / window.max_half
         return self.white and self.room > TARGET_LOAD and not (window.is_limited or crowded)
 
     def piece(self) -> Piece:
@@ -108,7 +108,9 @@ class LocalFit:
             scale=self.scale,
             noise=widening * float(np.sqrt(model.solution.variance)),
             caution=CAUTION + warp_caution * (len(model.clock.warp) > 1),
-            cutoff=model.spectrum.cutoff if model.wave_freedom > 0.5 else 0.0,
+            cutoff=max(
+                model.spectrum.cutoff * (model.wave_freedom > 0.5), (model.terms.degree - 1) / 2, 0
+            ),
             nyquist=window.max_frequency / PAST_NYQUIST,
             clock=model.clock,
             terms=model.terms,
@@ -126,7 +128,10 @@ class LocalFit:
         sparse = ratio[-1] > 1 and slope_power[-1] > 0.1 * slope_power.max()
         variance *= float(np.mean(self.noise_profile))
         return Piece(
-            patch, window.noise.count, variance, bool(sparse or left == 1 or not self.resolved)
+            patch,
+            window.noise.count,
+            variance,
+            bool(sparse or (left == 1 and self.size < 12) or not self.resolved),
         )
 
 
@@ -170,6 +175,8 @@ def refined(plain: LocalFit, *, thorough: bool) -> LocalFit:
             if model is plain.model or not is_white(model):
                 return plain
         model = _binned(model)
+    if len(model.x) > model.band_limit and has_too_many_jumps(model):
+        return replace(plain, white=False)
     best = _best_form(model, thorough)
     white = plain.white if best is plain.model else is_white(best)
     fit = replace(plain, model=best, white=white, gain=model.score - best.score)
@@ -229,6 +236,7 @@ def _highest_frequency(u: Floats) -> float:
 
 
 def _best_form(plain: Model, thorough: bool) -> Model:
+    plain = on_sampling_clock(plain)
     featured = with_breaks(plain)
     if not thorough or featured.is_exact:
         return featured

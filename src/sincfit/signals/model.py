@@ -117,7 +117,7 @@ class Model:
         places = [len(self.x)] * len({each.position for each in self.terms.breaks})
         places += [1 + np.abs(tone.exponent[1:]).max() for tone in self.terms.tones]
         charge += sum(2 * math.log(count) + TERM_PENALTY for count in places)
-        return float(self.solution.cost + charge + WARP_PENALTY * (len(self.clock.warp) > 1))
+        return float(self.solution.cost + charge + WARP_PENALTY * self.clock.is_fitted)
 
     def waves(self, u: Floats, order: int = 0) -> Floats:
         """The jet of the band-limited part."""

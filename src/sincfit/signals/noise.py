@@ -4,15 +4,16 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from sincfit.support.arrays import Floats
+from sincfit.support.arrays import Floats, Mask
 
-FEWEST_LEVELS = 8
+FEWEST_STEPS = 8
+FEWEST_READINGS = 20
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 2**15
 SPECTRUM_BANDS, FEWEST_IN_A_BAND = 40, 6
 CORRELATIONS = 1 - np.geomspace(0.85, 0.02, 32)
 WHITE_SHARES = np.geomspace(1e-4, 0.5, 24)
 # The plateau must reach from the noise's corner down to this share of its frequency.
-PLATEAU = 0.4
+PLATEAU = 0.7
 # Correlated noise must fit better than white noise by this much of χ².
 SIGNIFICANT = 30.0
 # Bursts and transients can have the same spectrum, but not a kurtosis this near to 3.
@@ -23,13 +24,16 @@ def rounding_step(values: Floats) -> float:
     """The spacing of the grid that the values were rounded to, or 0."""
     sample = values[:: len(values) // 50_000 + 1]
     levels = np.unique(sample)
-    if len(levels) < FEWEST_LEVELS:
+    # Two levels, or a few steps, are more likely a true square wave or staircase.
+    if len(levels) < 3 or np.count_nonzero(np.diff(sample)) < FEWEST_STEPS:
         return 0.0
     gaps = np.diff(levels)
     step = np.median(gaps[gaps < 1.5 * gaps.min()])
     on_grid = np.abs(gaps / step - np.round(gaps / step)) < 0.1
     # Exact values on a grid, such as the squares of integers, neither repeat nor crowd it.
     crowded = len(levels) < 0.9 * len(sample) and np.mean(gaps < 1.5 * step) > 0.2
+    if len(levels) < FEWEST_STEPS:
+        crowded &= np.abs(np.diff(values)).max() < 1.5 * step
     return float(step) if crowded and on_grid.mean() > 0.95 else 0.0
 
 
@@ -42,11 +46,24 @@ def rounding_weights(values: Floats) -> Floats:
     return np.repeat(np.minimum(1, 2 / nearby), lengths)
 
 
-def correlated_level(t: Floats, y: Floats) -> float:
+def held_readings(values: Floats) -> Mask:
+    """The rows in which a logger repeats the last reading of a slower sensor, if it seems to."""
+    held = np.append(False, values[1:] == values[:-1])
+    readings = values[~held]
+    if held.mean() < 0.45 or len(levels := np.unique(readings)) < FEWEST_READINGS:
+        return np.zeros_like(held)
+    steps = np.diff(readings)
+    # Rounding moves one level at a time, and a commanded staircase need not follow any curve.
+    fine = np.median(np.abs(steps)) > 1.5 * np.diff(levels).min()
+    return held if fine and steps.var() < readings.var() else np.zeros_like(held)
+
+
+def correlated_level(t: Floats, y: Floats, bandwidth: float | None) -> float:
     """The variance of the white noise that would disturb slow signals as much; 0 if none.
 
     This recognises first-order autoregressive noise, alone or with white noise, whose spectrum
-    is flat for a while between the signal's band and its own corner.
+    is flat for a while between the signal's band and its own corner. If the bandwidth is stated,
+    any noise will do: its level is read just above the band.
     """
     steps = np.diff(t[:MOST_SAMPLES])
     if len(t) < FEWEST_SAMPLES or np.mean(np.abs(steps / np.median(steps) - 1) > 0.2) > 0.05:
@@ -55,6 +72,11 @@ def correlated_level(t: Floats, y: Floats) -> float:
     taper = np.hanning(len(y))
     transform = scipy.fft.rfft((y - y.mean()) * taper)
     frequency, power = scipy.fft.rfftfreq(len(y)), np.abs(transform) ** 2 / (taper @ taper)
+    if bandwidth is not None:
+        lowest = int(1.3 * bandwidth * np.median(steps) * len(y)) + 2
+        above, top = power[lowest : lowest + max(lowest, 24)], power[-len(power) // 4 :]
+        raised = len(above) >= 24 and np.median(above) > 2.5 * np.median(top)
+        return float(np.median(above) / np.log(2)) if raised else 0.0
     edges = np.geomspace(FEWEST_IN_A_BAND, len(power), SPECTRUM_BANDS) // FEWEST_IN_A_BAND
     starts = FEWEST_IN_A_BAND * np.unique(edges.astype(int))[:-1]
     counts = np.diff(starts, append=len(power))

@@ -35,7 +35,7 @@ def _is_code(value: float, y: Floats) -> bool:
     nines = re.fullmatch(r"-?9{2,}(\.9+)?", f"{value:.7g}") or re.fullmatch(
         r"-?9{7,}", f"{value:.0f}"
     )
-    if not (nines or value in LIMIT_CODES or abs(value) >= 1e20):
+    if not (nines or value in LIMIT_CODES or abs(value) >= 1e20 or _is_dropout(y == value)):
         return False
     rest = y[y != value]
     if len(rest) < 3:
@@ -43,10 +43,16 @@ def _is_code(value: float, y: Floats) -> bool:
     gap, spread = np.abs(rest - value).min(), np.ptp(rest)
     if abs(value) >= 1e20:
         return bool(gap > 1e10 * np.abs(rest).max())
-    if value <= -999:
+    if value <= -99 and (nines or value in LIMIT_CODES):
         return bool(gap > min(spread, max(spread / 10, 10 * np.median(np.abs(np.diff(rest))))))
     # A few exact levels may be a staircase that happens to end on 99.
     return bool(gap > spread and len(np.unique(rest)) >= 10)
+
+
+def _is_dropout(same: Mask) -> bool:
+    """Whether one exact value keeps turning up for a sample or two, as a failure's 0 does."""
+    runs = np.count_nonzero(same[1:] & ~same[:-1])
+    return bool(runs >= 5 and np.count_nonzero(same) < 2 * runs)
 
 
 def wild_values(t: Floats, y: Floats, deviation: Floats) -> Mask:
@@ -74,6 +80,12 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median
     if by_median:
         offset = np.abs(y - median_filter(y, 7, mode="mirror")) / deviation
         suspect = offset > OVER_NOISE * noise
+        if suspect.any():  # Four in seven hide each other, until their neighbours are gone.
+            rest = ~suspect
+            offset[rest] = (
+                np.abs(y[rest] - median_filter(y[rest], 9, mode="mirror")) / deviation[rest]
+            )
+            suspect |= offset > GROSS * noise
     else:
         offset = chord
         beside = np.pad(chord, 1)

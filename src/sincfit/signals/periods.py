@@ -49,24 +49,32 @@ def fit_periodic(samples: Samples, limits: Limits, origin: float, period: float)
     return fit
 
 
-def hidden_period(samples: Samples, limits: Limits) -> float | None:
-    """A period shorter than the mean spacing resolves, which uneven sampling can still reveal."""
-    t, span = samples.t, samples.t[-1] - samples.t[0]
+def fast_cycle(t: Floats, y: Floats, weight: Floats) -> float | None:
+    """The frequency of a cycle too fast for the mean spacing, if uneven samples show one."""
+    span = t[-1] - t[0]
     lowest, highest = len(t) / 4, span / 2 / np.quantile(np.diff(t), 0.1)
     half = int(min(OVERSAMPLING * highest, LARGEST_SEARCH))
     if half < 3 * OVERSAMPLING * lowest:
         return None
-    y = samples.y - np.average(samples.y, weights=samples.weight)
-    sums = Band((half,)).project(samples.weight * y, 2 * np.pi / OVERSAMPLING * (t - t[0]) / span)
+    y = y - np.average(y, weights=weight)
+    sums = Band((half,)).project(weight * y, 2 * np.pi / OVERSAMPLING * (t - t[0]) / span)
     power = sums[half:] ** 2 + sums[half::-1] ** 2
     peak = int(np.argmax(power))
-    share = power[peak] / (samples.weight.sum() * (samples.weight @ y**2))
+    share = power[peak] / (weight.sum() * (weight @ y**2) + 1e-300)
     surprise = -(len(t) - 3) / 2 * np.log1p(-min(share, 0.999)) - np.log(half)
-    if peak < OVERSAMPLING * lowest or surprise < SURPRISE:
-        return None
-    frequency, fit = _sharpened(
-        samples, limits, peak / OVERSAMPLING / span, 1 / OVERSAMPLING / span
+    return (
+        peak / OVERSAMPLING / span
+        if peak >= OVERSAMPLING * lowest and surprise > SURPRISE
+        else None
     )
+
+
+def hidden_period(samples: Samples, limits: Limits) -> float | None:
+    """The period of a fast cycle, if the whole record repeats with it."""
+    if (rough := fast_cycle(samples.t, samples.y, samples.weight)) is None:
+        return None
+    y, span = samples.y, samples.t[-1] - samples.t[0]
+    frequency, fit = _sharpened(samples, limits, rough, 1 / OVERSAMPLING / span)
     # Two unequal humps a period, as in an eclipsing binary, peak at twice the true frequency.
     halved, longer = _sharpened(samples, limits, frequency / 2, 0.02 / span)
     if longer.model.score < fit.model.score - 2 * SURPRISE:

@@ -39,7 +39,7 @@ def plot_fit(fit: "Fit", nu: int, ax: Any = None, figure: Any = None) -> NDArray
     for index in range(shape[1]):
         _draw_channel(fit, index, axes[:, index])
     if len(fit.channels) > shape[1]:
-        axes[0, 0].set_title(f"The first {shape[1]} of {len(fit.channels)} channels", loc="left")
+        axes[0, 0].figure.suptitle(f"The first {shape[1]} of {len(fit.channels)} channels")
     return axes
 
 

@@ -15,6 +15,7 @@ NEGLIGIBLE = np.log(0.03)
 LOWEST, HIGHEST = np.array([-1.0, -4.0, -0.1]), np.array([9.0, 29.0, 6.0])
 LARGEST_STEP = np.array([0.7, 4.0, 1.2])
 USUAL_SHARPNESS, SHARPNESS_SPREAD = 3.0, 1.3
+WARINESS = 1.5
 MAX_STEPS = 25
 
 
@@ -116,6 +117,8 @@ class _Search:
         variance = max(misfit / self.degrees, self.noise.floor)
         cost = self.degrees * np.log(variance) + misfit / variance + posterior.log_determinant
         cost += ((spectrum.sharpness - USUAL_SHARPNESS) / SHARPNESS_SPREAD) ** 2
+        # A few samples can always be interpolated, which is no evidence that they are exact.
+        cost += WARINESS / self.degrees * spectrum.height
         if variance * (deviations @ deviations) > self.highest:
             return None
         return Solution(spectrum, posterior, variance, float(cost))
@@ -141,6 +144,7 @@ class _Search:
         if solution.variance > self.noise.floor:
             hessian -= np.outer(along_noise, along_noise) / self.degrees
         gradient[2] += 2 * (here[2] - USUAL_SHARPNESS) / SHARPNESS_SPREAD**2
+        gradient[1] += WARINESS / self.degrees
         hessian[2, 2] += 2 / SHARPNESS_SPREAD**2
         pinned = np.where(gradient > 0, here <= LOWEST, here >= self.ceiling)
         # Damping in proportion to the gradient keeps each parameter within about its reach.

@@ -28,6 +28,8 @@ def summary(fit: "Fit") -> Iterator[str]:
         noise = f"{channel.noise:.3g} {labels.units.get(name, '')}".rstrip()
         bandwidth = np.atleast_1d(fit.bandwidth)[index]
         yield f"  {name}: noise {noise}, bandwidth {bandwidth:.3g} cycles per {unit}"
+        if channel.held:
+            yield f"    {_count(channel.held, 'row')} only repeat the reading before"
         if channel.correlated:
             yield "    the noise is correlated from sample to sample; the error bars allow for it"
         if channel.curve.period and fit.stated_period is None:
@@ -51,13 +53,18 @@ def summary(fit: "Fit") -> Iterator[str]:
 def doubts(channel: Channel) -> Iterator[str]:
     if channel.is_sparse:
         yield (
-            "the samples are too sparse to resolve the signal, so the curve between them and its "
-            "derivatives are unreliable; state a period or a bandwidth if you know one"
+            "the samples are too few or too sparse to tell the signal from the noise, so the curve "
+            "and its derivatives are unreliable; state a period or a bandwidth if you know one"
         )
     elif channel.is_noise:
         yield (
             f"the curve explains only {max(1 - channel.unexplained, 0):.0%} of the variance: the "
             "samples are mostly noise, or too sparse to resolve the signal"
+        )
+    if channel.left_period:
+        yield (
+            f"a cycle of period {channel.left_period:.6g} is left in the residual and counted as "
+            "noise: the samples are too sparse to follow it"
         )
     if channel.is_scattered:
         yield (

@@ -11,11 +11,13 @@ from sincfit.support.arrays import Floats
 SIGNIFICANT = 5.0
 # A smaller excess of power is not worth shorter windows, however sure it is.
 SLIGHT = 1.25
+# Deviations that make a bump, with a neighbour half as high or alone, among so many samples a side.
+BUMP, LONE_BUMP, BUMP_SURROUNDINGS = 6.5, 15.0, 50
 NOISE_BLOCKS, NOISE_BLOCK_SIZE = 24, 20
 
 
 def is_white(model: Model) -> bool:
-    """Whether no stretch of the residual's spectrum stands above its upper half.
+    """Whether the residual has no bump, and no stretch of its spectrum stands above the upper half.
 
     The spectrum is taken over the order of the samples, where noise is white whatever the timing.
     """
@@ -23,6 +25,8 @@ def is_white(model: Model) -> bool:
     floor = model.window.floor
     if len(residual) < 16 or np.mean(residual**2) <= floor:
         return True
+    if _has_bump(residual, floor):
+        return False
     length = scipy.fft.next_fast_len(len(residual), real=True)
     power = np.abs(scipy.fft.rfft(residual, length)[1:]) ** 2 / len(residual)
     quarter = len(power) // 4
@@ -37,6 +41,23 @@ def is_white(model: Model) -> bool:
             return False
         power, width = power[: len(power) // 4 * 4].reshape(-1, 4).mean(axis=1), 4 * width
     return True
+
+
+def _has_bump(residual: Floats, floor: float) -> bool:
+    """A narrow peak that the fit passed under has a flat spectrum, but is no noise."""
+    size = np.abs(residual)
+    usual = max(np.sqrt(floor), float(np.quantile(size[:: len(size) // 4096 + 1], 0.9)) / 1.64)
+    if size.max() < BUMP * usual:
+        return False
+    # Where the noise itself is larger, so is the bar.
+    nearby = np.arange(-BUMP_SURROUNDINGS, BUMP_SURROUNDINGS + 1)
+    for place in np.argsort(size)[-4:]:
+        around = residual[np.clip(place + nearby, 0, len(size) - 1)]
+        z = around / max(usual, float(np.quantile(np.abs(around), 0.75)) / 1.15)
+        left, middle, right = np.sign(residual[place]) * z[BUMP_SURROUNDINGS - 1 :][:3]
+        if middle > LONE_BUMP or (middle > BUMP and max(left, right) > BUMP / 2):
+            return True
+    return False
 
 
 def noise_profile(model: Model) -> Floats | None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_ORDER = 50
-LARGEST_SPECTRUM = 2**24
+LARGEST_SPECTRUM = 2**22
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ class Fit:
     def spectrum(self) -> tuple[Floats, Floats]:
         """Frequencies in cycles per unit of time, and the curve's one-sided power density there.
 
-        It is the periodogram of the curve less its mean, under a Hann window.
+        It is the periodogram of the curve less its mean, under a taper at the ends, and integrates
+        to the curve's variance.
         """
         from scipy.signal import periodogram
 
@@ -103,7 +104,8 @@ class Fit:
         x, step = np.linspace(first, last, count, retstep=True)
         values = self._on(x, None, 1, lambda curve, x: curve.jet(x, self.order)[self.order :])[0]
         centred = np.nan_to_num(values - np.nanmean(values, axis=0))
-        frequency, power = periodogram(centred, 1 / step, "hann", detrend=False, axis=0)
+        frequency, power = periodogram(centred, 1 / step, ("tukey", 0.5), 4 * count, False, axis=0)
+        power = power * np.nanvar(values, axis=0) / (power.sum(axis=0) * frequency[1] + 1e-300)
         return np.asarray(frequency, float), np.asarray(power, float)
 
     @cached_property

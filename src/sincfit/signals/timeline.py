@@ -97,6 +97,8 @@ def _from_objects(times: NDArray[Any], name: str) -> NDArray[Any]:
 
     kind = pd.api.types.infer_dtype(times.ravel(), skipna=True)
     try:
+        if kind == "period":
+            return pd.PeriodIndex(times.ravel()).to_timestamp().to_numpy().reshape(times.shape)
         if kind.startswith("timedelta"):
             return pd.to_timedelta(times.ravel()).to_numpy().reshape(times.shape)
         if kind.startswith("date") or kind == "string":

@@ -17,9 +17,10 @@ def with_trend(model: Model) -> Model:
     samples = model.window.samples
     # With no noise to hide in, even a parabola takes many modes.
     most = (HIGHEST_DEGREE + 2) * (5 if model.is_exact else 1)
-    if not 0.8 < model.wave_freedom < most or len(samples) < 2 * HIGHEST_DEGREE:
+    highest = min(HIGHEST_DEGREE, (len(samples) - 1) // 2)
+    if not 0.8 < model.wave_freedom < most or highest < 2:
         return model
-    powers = np.vander(2 * samples.t - 1, HIGHEST_DEGREE + 1, increasing=True)[:, 2:]
+    powers = np.vander(2 * samples.t - 1, highest + 1, increasing=True)[:, 2:]
     root = np.sqrt(samples.weight / model.solution.variance)
     orthonormal = np.linalg.qr(np.hstack([model.free.T, powers]) * root[:, None])[0]
     gains = ((samples.y * root) @ orthonormal[:, len(model.free) :]) ** 2

@@ -46,12 +46,14 @@ class _March:
     before: LocalFit | None = None  # the last plain fit
     unhelped: int = 0  # thorough windows in a row that refining did not help
     resting: int = 0  # windows to go before the next thorough one
+    jumping: bool = False  # whether the last window had several breaks
 
     def filtered(self) -> Piece | None:
         before = self.before
         if before is None or not self.shareable or self.limits.bandwidth is not None:
             return None
-        if before.cutoff < (WIDE if self.unhelped > 1 else VERY_WIDE):
+        # Frequent jumps would pass for a steady, wide spectrum, and ring.
+        if self.jumping or before.cutoff < (WIDE if self.unhelped > 1 else VERY_WIDE):
             return None
         found = filtered(self.samples, self.done - self.shareable, before.cutoff, self.limits)
         if found is None:
@@ -75,7 +77,7 @@ class _March:
         guide = fit if terms.breaks and not terms.tones else plain
         growth = min(guide.room, USUAL_BREAKS / max(len(terms.breaks), 1))
         self.size = int(plain.size * np.clip(growth, 0.8, 2))
-        self.done, self.before = stop, plain
+        self.done, self.before, self.jumping = stop, plain, len(terms.breaks) > 2
         return fit.piece()
 
     def _next_window(self, thorough: bool) -> tuple[LocalFit, LocalFit, int]:
