@@ -9,6 +9,8 @@ demo: $(DEMO)/installed
 	mkdir -p demo
 	$(DEMO)/bin/python examples/make_table.py demo/swing.csv
 	$(DEMO)/bin/sincfit fit demo/swing.csv -o demo/fitted.csv --plot demo/fit.png
+	$(DEMO)/bin/sincfit simulate lorenz --noise 10% --random -o demo/lorenz.csv
+	$(DEMO)/bin/sincfit discover demo/lorenz.csv --plot demo/equations.png
 
 test: $(DEV)/installed
 	$(DEV)/bin/pytest -q

@@ -13,7 +13,6 @@ import time
 import numpy as np
 from common import run
 
-
 # By default its cross-validation takes every fifth sample.
 PEERS = "whittaker order 2", "whittaker order 3", "whittaker order 3 on every sample"
 
@@ -62,7 +61,9 @@ def measure(method: str, signal: str, n: int) -> None:
 
         start = time.perf_counter()
         smoother = WhittakerSmoother(1e3, int(method.split()[2]), n, x_input=t)
-        values = smoother.smooth_optimal(y, "every sample" not in method).get_optimal().get_smoothed()
+        values = (
+            smoother.smooth_optimal(y, "every sample" not in method).get_optimal().get_smoothed()
+        )
     print(time.perf_counter() - start, np.sqrt(np.mean((values - truth) ** 2)))
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = "derivatives", "held_out", "pezzack", "command", "long_records"
+NAMES = "derivatives", "held_out", "pezzack", "command", "long_records", "equations", "hard_systems"
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

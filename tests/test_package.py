@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sincfit.dynamics import discovery
 from sincfit.signals import fitting
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -22,7 +23,7 @@ def python(*arguments, **options):
 
 def test_help_loads_nothing_heavy():
     loaded = python("-c", "import sys, sincfit.cli.main; print(*sys.modules)").split()
-    assert not {"numpy", "pandas", "scipy", "matplotlib", "torch"} & set(loaded)
+    assert not {"numpy", "pandas", "scipy", "matplotlib", "sympy", "torch"} & set(loaded)
 
 
 def test_every_public_name_imports():
@@ -47,3 +48,4 @@ def test_the_first_example(tmp_path, monkeypatch):
 
 def test_the_docstrings_examples():
     assert doctest.testmod(fitting) == (0, 3)
+    assert doctest.testmod(discovery) == (0, 2)

@@ -1,7 +1,10 @@
+from .dynamics.discovery import discover as discover
+from .dynamics.model import Model as Model
 from .loading import load as load
 from .signals.fitting import fit as fit
 from .signals.result import Fit as Fit
 from .support.errors import FitWarning as FitWarning
 from .support.errors import InputError as InputError
+from .support.errors import SimulationError as SimulationError
 
 __version__: str

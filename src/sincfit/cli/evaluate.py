@@ -7,7 +7,8 @@ from typer import Argument
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say
+from sincfit.cli.printing import say, say_written
+from sincfit.support.errors import InputError
 
 
 def evaluate(
@@ -32,8 +33,10 @@ def evaluate(
     request.check(model)
     result = sincfit.load(model)
     with naming(model):
+        if not isinstance(result, sincfit.Fit):
+            raise InputError("this holds equations; use `sincfit simulate` for it")
         times = request.times(result.t, result.timeline, result.labels)
-    if written := request.write(result, times):
-        say(written, aside=request.prints_table)
+    request.write(result, times)
+    say_written(output, plot, aside=options.is_printed(output))
     for doubt in result.warnings:
         say(f"Warning: {doubt}", aside=True)

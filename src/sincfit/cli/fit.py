@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say
+from sincfit.cli.printing import say, say_written
 from sincfit.support.errors import FitWarning
 
 
@@ -21,9 +21,7 @@ def fit(
     ],
     output: options.Output = None,
     plot: options.Plot = None,
-    save: Annotated[
-        Path | None, Option(metavar="MODEL", help="Save the fit, for `sincfit eval` or Python.")
-    ] = None,
+    save: options.Save = None,
     derivative: options.Derivative = 2,
     time: options.Time = None,
     rate: options.Rate = None,
@@ -43,10 +41,7 @@ def fit(
         str | None, Option(metavar="A,B", help="Columns of angles that wrap at 2 pi.")
     ] = None,
     keep_outliers: Annotated[bool, Option("--keep-outliers", help="Fit wild values too.")] = False,
-    time_unit: Annotated[
-        str | None,
-        Option(metavar="U", help="The unit for dates: ms, s (the default), min, h, day or year."),
-    ] = None,
+    time_unit: options.TimeUnit = None,
     at: options.At = None,
     step: options.Step = None,
     points: options.Points = None,
@@ -96,7 +91,9 @@ def fit(
             progress=sys.stderr.isatty(),
         )
     result = replace(result, labels=labels)
-    written = request.write(result, times)
-    notes = [f"Note: {note}" for note in record.notes]
-    ending = written or "Add -o OUT.csv for the table, --plot OUT.png for a plot."
-    say("\n".join([*notes, repr(result), ending]), aside=request.prints_table)
+    request.write(result, times)
+    aside = options.is_printed(output)
+    say("\n".join([*(f"Note: {note}" for note in record.notes), repr(result)]), aside=aside)
+    say_written(output, plot, save, aside=aside)
+    if not (output or plot or save):
+        say("Add -o OUT.csv for the table, --plot OUT.png for a plot.")

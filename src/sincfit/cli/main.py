@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 import sincfit
+from sincfit.cli.discover import discover
 from sincfit.cli.evaluate import evaluate
 from sincfit.cli.fit import fit
 from sincfit.cli.printing import say
+from sincfit.cli.simulate import simulate
 from sincfit.support.errors import InputError
 
 app = typer.Typer(
@@ -22,6 +24,8 @@ app = typer.Typer(
 )
 app.command("fit")(fit)
 app.command("eval")(evaluate)
+app.command("discover")(discover)
+app.command("simulate")(simulate)
 
 
 def _show_version(asked: bool) -> None:
@@ -36,7 +40,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Noisy, uneven samples in; a continuous curve, its derivatives and error bars out."""
+    """Noisy, uneven samples in; curves, derivatives and equations out."""
 
 
 def main() -> None:

@@ -50,3 +50,20 @@ Points = Annotated[int | None, Option("--points", metavar="N", help="Write at N 
 Extrapolate = Annotated[
     bool, Option("--extrapolate", help="Give values outside the data, instead of empty cells.")
 ]
+Save = Annotated[
+    Path | None,
+    Option("--save", metavar="MODEL", help="Save the result, for a later command or Python."),
+]
+TimeUnit = Annotated[
+    str | None,
+    Option(
+        "--time-unit",
+        metavar="U",
+        help="The unit for dates: ms, s (the default), min, h, day or year.",
+    ),
+]
+Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="Seeds all randomness.")]
+
+
+def is_printed(output: Path | None) -> bool:
+    return str(output) in ("-", "/dev/stdout")

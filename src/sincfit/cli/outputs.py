@@ -1,6 +1,8 @@
 """The table, plot and model that a command was asked for: checked first, written last."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,13 @@ from numpy.typing import NDArray
 from sincfit.io.records import parse_times
 from sincfit.io.writing import check_table_output, write_table
 from sincfit.signals.fitting import MAX_SAMPLES, MAX_VALUES
-from sincfit.signals.plotting import figure_size, plot_fit
 from sincfit.signals.result import Fit, Labels, checked_order
 from sincfit.signals.timeline import Timeline
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
-from sincfit.support.files import check_outputs, safe_path
+from sincfit.support.files import check_outputs
+from sincfit.support.plots import check_plot_path, write_plot
 
-PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 MOST_PLOTTED_DERIVATIVES = 4
 
 
@@ -32,23 +33,12 @@ class Request:
     points: int | None
     extrapolate: bool
 
-    @property
-    def prints_table(self) -> bool:
-        return str(self.table) in ("-", "/dev/stdout")
-
     def check(self, source: Path) -> None:
         """Refuse what can be refused without reading anything."""
         checked_order(self.derivative)
         if sum(each is not None for each in (self.at, self.step, self.points)) > 1:
             raise InputError("--at, --step and --points all set the output's times; give only one")
-        if self.plot is not None and self.plot.suffix.lower() not in PLOT_SUFFIXES:
-            suffixes = ", ".join(PLOT_SUFFIXES)
-            raise InputError(f"{self.plot}: unknown plot format; end the name with {suffixes}")
-        if str(self.model) == "-":
-            raise InputError("a model cannot be printed; give --save a file name")
-        if self.table is not None:
-            check_table_output(self.table, 0)
-        check_outputs([self.table, self.plot, self.model], [source])
+        check_requests(self.table, self.plot, self.model, [source])
 
     def times(self, t: NDArray[Any], timeline: Timeline, labels: Labels) -> NDArray[Any]:
         """The table's times, given the input's. Refuses a table that could not be written."""
@@ -63,8 +53,7 @@ class Request:
                 raise InputError(f"the table would have over {MAX_VALUES:,} cells; ask for less")
         return times
 
-    def write(self, fit: Fit, times: NDArray[Any]) -> str:
-        """Returns a line that names the files written, if any were."""
+    def write(self, fit: Fit, times: NDArray[Any]) -> None:
         if self.table is not None:
             values, errors = fit.derivatives(
                 times, self.derivative, extrapolate=self.extrapolate or None
@@ -76,12 +65,9 @@ class Request:
             named = dict(zip(self._headings(fit.labels), columns, strict=True))
             write_table(self.table, named, zone=fit.labels.zone)
         if self.plot is not None:
-            self._write_plot(fit, self.plot)
+            write_plot(self.plot, partial(fit.plot, min(self.derivative, MOST_PLOTTED_DERIVATIVES)))
         if self.model is not None:
             fit.save(self.model)
-        files = [None if self.prints_table else self.table, self.plot, self.model]
-        written = ", ".join(str(path) for path in files if path is not None)
-        return f"Wrote {written}" if written else ""
 
     def _headings(self, labels: Labels) -> list[str]:
         orders = ["", *(f"_d{order}" for order in range(1, self.derivative + 1))]
@@ -108,11 +94,14 @@ class Request:
             raise InputError(f"the table would have over {MAX_SAMPLES:,} rows; ask for fewer")
         return timeline.times(step * np.arange(int(count), dtype=np.float64))
 
-    def _write_plot(self, fit: Fit, path: Path) -> None:
-        from matplotlib.figure import Figure
 
-        nu = min(self.derivative, MOST_PLOTTED_DERIVATIVES)
-        figure = Figure(figure_size(fit, nu), layout="constrained")
-        plot_fit(fit, nu, figure=figure)
-        with safe_path(path) as temporary:
-            figure.savefig(temporary, dpi=120)
+def check_requests(
+    table: Path | None, plot: Path | None, model: Path | None, sources: Sequence[Path | None]
+) -> None:
+    """Refuse outputs that could not be written, before any work is done."""
+    check_plot_path(plot)
+    if str(model) == "-":
+        raise InputError("a model cannot be printed; give --save a file name")
+    if table is not None:
+        check_table_output(table, 0)
+    check_outputs([table, plot, model], sources)

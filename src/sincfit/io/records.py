@@ -38,6 +38,9 @@ class Record:
     units: dict[str, str]
     notes: tuple[str, ...]
     """The table's notes, then what was chosen here."""
+    inputs: NDArray[np.float64]
+    """(n, inputs): columns that drive a system, and are not among the channels."""
+    input_names: tuple[str, ...]
 
 
 def select_record(
@@ -50,6 +53,7 @@ def select_record(
     rows: str | None = None,
     degrees: str | None = None,
     radians: str | None = None,
+    inputs: str | None = None,
 ) -> Record:
     """Pick a series from `table`. The arguments are the command's options, as typed."""
     with naming(table.source):
@@ -57,11 +61,14 @@ def select_record(
         frame = table.frame.iloc[kept]
         names = _listed_columns(table, columns, "--columns")
         error_names = _listed_columns(table, errors, "--errors")
-        free = [name for name in frame.columns if name not in names + error_names]
+        input_names = _listed_columns(table, inputs, "--inputs")
+        names = [name for name in names if name not in input_names]
+        named = names + error_names + input_names
+        free = [name for name in frame.columns if name not in named]
 
         times = _choose_times(table, frame, free, time, rate) or _row_times(kept, rate)
         notes = [*table.notes, *([times.note] if times.note else [])]
-        if clash := [name for name in names + error_names if name in times.sources]:
+        if clash := [name for name in named if name in times.sources]:
             raise InputError(f"{quoted(clash[0])} is the time; leave it out of the other options")
         if not names:
             names, skipped = _default_columns(table, frame, free, times)
@@ -71,7 +78,12 @@ def select_record(
                 f"{len(error_names)} error columns do not match the {len(names)} to fit; "
                 "give --errors one column for all, or one for each of --columns"
             )
-        y = _values(table, frame, names, "--columns")
+        y = _values(
+            table,
+            frame,
+            names + input_names,
+            "--columns or --inputs" if input_names else "--columns",
+        )
         turns = _turns(table, names, degrees, radians)
         if len(error_names) == 1:
             error_names *= len(names)
@@ -88,7 +100,20 @@ def select_record(
     units = {name: table.units[name] for name in (time_name, *names) if name in table.units}
     if times.unit:
         units[time_name] = times.unit
-    return Record(t, times.zone, y, sigma, turns, time_name, tuple(names), units, tuple(notes))
+    y, drive = np.hsplit(y, [len(names)])
+    return Record(
+        t,
+        times.zone,
+        y,
+        sigma,
+        turns,
+        time_name,
+        tuple(names),
+        units,
+        tuple(notes),
+        drive,
+        tuple(input_names),
+    )
 
 
 def parse_times(text: str, *, dates: bool) -> NDArray[Any]:

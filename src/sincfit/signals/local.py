@@ -9,7 +9,7 @@ from sincfit.signals.breaks import has_too_many_jumps, with_breaks
 from sincfit.signals.model import ENOUGH_GAIN, Model, Window, best_of, padded_period
 from sincfit.signals.patch import Patch
 from sincfit.signals.prior import Spectrum
-from sincfit.signals.residuals import is_white, noise_profile
+from sincfit.signals.residuals import MINUTE, is_white, noise_profile
 from sincfit.signals.samples import Samples
 from sincfit.signals.tones import with_tones
 from sincfit.signals.trends import with_trend
@@ -87,7 +87,9 @@ class LocalFit:
         if window.max_frequency * self.model.clock.period < window.max_half + 1:
             return True
         # Breaks this close together may be standing in for modes that the solver lacks.
-        places = {each.position for each in self.model.terms.breaks}
+        terms = self.model.terms
+        sizes = zip(terms.breaks, np.abs(self.model.amplitudes[terms.break_columns]), strict=True)
+        places = {b.position for b, size in sizes if size > MINUTE * window.max_half**b.order}
         crowded = np.diff(sorted({0, 1, *places})).min() < 1 / window.max_half
         return self.white and self.room > TARGET_LOAD and not (window.is_limited or crowded)
 

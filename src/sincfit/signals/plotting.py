@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sincfit.support.arrays import Floats
-from sincfit.support.errors import InputError
+from sincfit.support.plots import ACCENT, CURVE, draw_dots, grid_of_axes, legend_above
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,37 +14,18 @@ if TYPE_CHECKING:
     from sincfit.signals.result import Fit
 
 MAX_COLUMNS = 6
-MAX_DOTS, MAX_CURVE_POINTS, BAND_POINTS = 20_000, 60_000, 1_500
+MAX_CURVE_POINTS, BAND_POINTS = 60_000, 1_500
 # A periodic record longer than this many periods is drawn folded.
 MOST_PERIODS = 12
-CURVE, DATA, WILD = "#1f5fbf", "#555555", "#d1342f"
 
 
-def figure_size(fit: "Fit", nu: int) -> tuple[float, float]:
-    return 4 + 4 * _columns(fit), 1.4 + 2 * (nu + 1)
-
-
-def plot_fit(fit: "Fit", nu: int, ax: Any = None, figure: Any = None) -> NDArray[np.object_]:
-    """Draw on the axes `ax`, else on new ones in `figure`, else in a new pyplot figure."""
-    shape = nu + 1, _columns(fit)
-    if ax is None:
-        if figure is None:
-            import matplotlib.pyplot as plt
-
-            figure = plt.figure(figsize=figure_size(fit, nu), layout="constrained")
-        ax = figure.subplots(*shape, sharex="col")
-    if np.size(ax) != shape[0] * shape[1]:
-        raise InputError(f"ax must hold {shape[0]} by {shape[1]} axes; give those, or change nu")
-    axes = np.reshape(np.asarray(ax, dtype=object), shape)
-    for index in range(shape[1]):
-        _draw_channel(fit, index, axes[:, index])
-    if len(fit.channels) > shape[1]:
-        axes[0, 0].figure.suptitle(f"The first {shape[1]} of {len(fit.channels)} channels")
+def plot_fit(fit: "Fit", nu: int, ax: Any) -> NDArray[np.object_]:
+    axes = grid_of_axes(ax, nu + 1, min(len(fit.channels), MAX_COLUMNS))
+    for index, column in enumerate(axes.T):
+        _draw_channel(fit, index, column)
+    if len(fit.channels) > MAX_COLUMNS:
+        axes[0, 0].figure.suptitle(f"The first {MAX_COLUMNS} of {len(fit.channels)} channels")
     return axes
-
-
-def _columns(fit: "Fit") -> int:
-    return min(len(fit.channels), MAX_COLUMNS)
 
 
 def _draw_channel(fit: "Fit", index: int, axes: NDArray[np.object_]) -> None:
@@ -72,8 +53,6 @@ def _draw_channel(fit: "Fit", index: int, axes: NDArray[np.object_]) -> None:
         name = fit.names[index]
         label = f"{name}, derivative {order}" if order else _with_unit(name, labels.units.get(name))
         axis.set_ylabel(label, parse_math=False)
-        axis.grid(alpha=0.25)
-        axis.spines[["top", "right"]].set_visible(False)
     axes[-1].set_xlabel(title, parse_math=False)
     if fit.timeline.has_dates and place == fit.timeline.times:
         axes[-1].tick_params(axis="x", labelrotation=30, labelrotation_mode="xtick")
@@ -85,21 +64,16 @@ def _draw_channel(fit: "Fit", index: int, axes: NDArray[np.object_]) -> None:
         known = np.isfinite(t)
         wild = fit.outliers.reshape(len(t), -1)[known, index]
         _draw_samples(axes[0], place(t[known]), y[known], wild)
-    axes[0].legend(
-        loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize="small"
-    )
+    legend_above(axes[0])
 
 
 def _draw_samples(axis: "Axes", t: NDArray[Any], y: Floats, wild: NDArray[np.bool_]) -> None:
-    kept = np.flatnonzero(~wild)
-    shown = kept[:: len(kept) // MAX_DOTS + 1]
-    size = float(np.clip(80 / np.sqrt(len(shown)), 1, 6))
-    axis.plot(t[shown], y[shown], ".", color=DATA, ms=size, alpha=0.6, zorder=1, label="data")
+    draw_dots(axis, t[~wild], y[~wild])
     if wild.any():
         # Drawn at the edge, since a −999 would flatten everything else.
         limits = axis.get_ylim()
         edge = np.clip(y[wild], *limits)
-        axis.plot(t[wild], edge, "x", color=WILD, ms=5, clip_on=False, label="set aside")
+        axis.plot(t[wild], edge, "x", color=ACCENT, ms=5, clip_on=False, label="set aside")
         axis.set_ylim(limits)
 
 

@@ -13,6 +13,8 @@ SIGNIFICANT = 5.0
 SLIGHT = 1.25
 # Deviations that make a bump, with a neighbour half as high or alone, among so many samples a side.
 BUMP, LONE_BUMP, BUMP_SURROUNDINGS = 6.5, 15.0, 50
+# Real instruments have flaws under this share of the signal, which are not worth shorter windows.
+MINUTE = 1e-3
 NOISE_BLOCKS, NOISE_BLOCK_SIZE = 24, 20
 
 
@@ -47,7 +49,7 @@ def _has_bump(residual: Floats, floor: float) -> bool:
     """A narrow peak that the fit passed under has a flat spectrum, but is no noise."""
     size = np.abs(residual)
     usual = max(np.sqrt(floor), float(np.quantile(size[:: len(size) // 4096 + 1], 0.9)) / 1.64)
-    if size.max() < BUMP * usual:
+    if size.max() < max(BUMP * usual, MINUTE):
         return False
     # Where the noise itself is larger, so is the bar.
     nearby = np.arange(-BUMP_SURROUNDINGS, BUMP_SURROUNDINGS + 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,9 +18,6 @@ from sincfit.support.arrays import Floats, Mask
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
 from sincfit.support.threads import one_blas_thread
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 MAX_ORDER = 50
 LARGEST_SPECTRUM = 2**22
@@ -153,10 +150,10 @@ class Fit:
         named = zip(self.names, self.channels, strict=True)
         return tuple(f"{name}: {text}" for name, each in named for text in report.doubts(each))
 
-    def plot(self, nu: int = 1, *, ax: "ArrayLike | Axes | None" = None) -> NDArray[np.object_]:
+    def plot(self, nu: int = 1, *, ax: Any = None) -> NDArray[np.object_]:
         """Draw the data, the curve and its 95% band, with derivatives up to `nu` beneath.
 
-        `ax`, if given, holds nu + 1 rows of axes, with a column for each channel. Returns the axes.
+        `ax`, if given, is a figure, or nu + 1 rows of axes with a column for each channel.
         """
         from sincfit.signals.plotting import plot_fit
 

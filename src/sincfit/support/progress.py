@@ -16,3 +16,20 @@ def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[fl
     # A hair more than the total, so that rounding in the sum never overruns the bar.
     with tqdm(desc=label, total=total * 1.000001, delay=2, leave=False, bar_format=layout) as bar:
         yield bar.update
+
+
+@contextmanager
+def progress_count(shown: bool) -> Iterator[Callable[[str], object]]:
+    """For work of unknown length: yields a function that names the stage and counts one step."""
+    if not shown:
+        yield lambda stage: None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(delay=2, leave=False, bar_format="{desc}: step {n}, {elapsed}") as counter:
+
+        def report(stage: str) -> None:
+            counter.set_description_str(stage, refresh=False)
+            counter.update()
+
+        yield report

@@ -1,0 +1,1 @@
+"""Finding the differential equations behind noisy records, and simulating them."""

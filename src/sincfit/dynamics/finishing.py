@@ -1,0 +1,93 @@
+"""From the search's best estimate to what the user gets: every sample used, errors, and states."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from sincfit.dynamics.equations import Equations, Summand
+from sincfit.dynamics.estimation import Diverged, Estimate, Problem
+from sincfit.dynamics.flow import advance
+from sincfit.dynamics.records import Nodes
+from sincfit.dynamics.search import block_sums
+from sincfit.support.arrays import Floats, Mask
+
+# Shares of the derivative that the slip passes through on the way down to its own value.
+EASING = (0.05, 0.003)
+CHUNK = 2**16
+
+
+def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate:
+    """The same terms, converged on more nodes; the estimate itself if that goes astray."""
+    problem, noise = replace(estimate.problem, nodes=nodes), estimate.noise
+    substeps = int(np.ceil(estimate.substeps * nodes.step / estimate.problem.nodes.step))
+    with suppress(Diverged):
+        slips = [problem.driven * (share * nodes.speed) ** 2 * nodes.step for share in EASING]
+        eased = [replace(noise, slip=np.maximum(noise.slip, slip)) for slip in slips]
+        whole = Estimate.at(
+            problem, estimate.free, estimate.weights, nodes.start, substeps, eased[0]
+        )
+        for each in eased:
+            whole = whole.with_noise(each).refined(3, enough=len(nodes.t) / 20)
+        whole = (
+            whole.with_noise(noise).refined(2).renoised(1).accurate(0.05).refined(8, enough=0.003)
+        )
+        if whole.step[2] < 1 + 1e-3 * len(nodes.t):
+            return whole
+    return estimate
+
+
+def standard_errors(estimate: Estimate) -> Floats:
+    """With slip, the larger of the model's own and of those that blocks of the residual imply."""
+    root = estimate.quadratic.minimum(estimate.free[estimate.free])[1]
+    variances = np.sum(root**2, axis=0)
+    if estimate.noise.slip.any():
+        pulls = root.T @ root @ block_sums(estimate.chain.design * estimate.chain.residual)
+        variances = np.maximum(variances, np.sum(pulls**2, axis=1))
+    errors = np.zeros_like(estimate.weights)
+    errors[estimate.free] = np.sqrt(variances)
+    return errors
+
+
+def equations_of(problem: Problem, free: Mask, weights: Floats, errors: Floats) -> Equations:
+    library, coefficients = problem.library, problem.known + weights
+    sides = [
+        tuple(
+            Summand(
+                float(coefficients[row, k]),
+                library.expression(library.terms[k]),
+                float(errors[row, k]),
+            )
+            for k in np.flatnonzero(free[row] | (problem.known[row] != 0))
+        )
+        for row in np.flatnonzero(problem.driven)
+    ]
+    return Equations(library.variables, tuple(sides))
+
+
+def states_at_samples(estimate: Estimate, index: int) -> tuple[Floats, Floats]:
+    """The refined states and their derivatives at one record's times.
+
+    Each comes from the nearest node before it, by the flow and a share of that link's slip.
+    """
+    nodes, field = estimate.problem.nodes, estimate.field
+    record, own = nodes.records[index], np.flatnonzero(nodes.record == index)
+    slip = np.zeros_like(estimate.states)
+    ends = advance(field, estimate.states[nodes.left], nodes.steps, nodes.drive(estimate.substeps))
+    slip[nodes.left] = (estimate.states[nodes.left + 1] - ends) / nodes.steps[:, None]
+    states, rates = np.full((2, len(record.t), len(slip.T)), np.nan)
+    timed = np.flatnonzero(np.isfinite(record.t)) if len(own) else own
+    for first in range(0, len(timed), CHUNK):
+        rows = timed[first : first + CHUNK]
+        t = record.t[rows]
+        before = own[np.maximum(nodes.t[own].searchsorted(t, "right") - 1, 0)]
+        after = np.minimum(before + 1, own[-1])
+        # Across a break, the flow is run backwards from the far side if that is nearer.
+        backwards = ~nodes.linked[before] & (nodes.t[after] - t < t - nodes.t[before])
+        origin = np.where(backwards, after, before)
+        steps = t - nodes.t[origin]
+        drive = nodes.drive_over(origin, steps, estimate.substeps)
+        x = advance(field, estimate.states[origin], steps, drive) + slip[origin] * steps[:, None]
+        x[np.abs(steps) > 2 * nodes.steps.max()] = np.nan
+        states[rows], rates[rows] = x, field.rates(x.T, drive[-1]).T + slip[origin]
+    return states, rates

@@ -1,0 +1,207 @@
+"""Records, smoothed and reduced to the nodes at which the states are estimated."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sincfit.signals.fitting import fit
+from sincfit.signals.result import Fit
+from sincfit.support.arrays import Floats, Ints, Mask
+from sincfit.support.errors import FitWarning
+
+# Samples are pooled down to this many nodes a cycle of the highest frequency.
+NODES_A_CYCLE = 4
+# A longer gap is not followed through; the record continues after it as if it were a new one.
+LONGEST_GAP = 12  # usual steps
+# Noise below this share of the spread is not relied on, since integration has errors of its own.
+LEAST_NOISE = 1e-4
+SURE_OF_NOISE, MOST_EXCESS = 200, 1.5
+
+
+@dataclass(frozen=True)
+class Record:
+    """One run of an experiment: its samples, with wild values blanked, and curves through them."""
+
+    t: Floats
+    y: Floats
+    smooth: Fit
+    inputs: Callable[[Floats], Floats]  # times (n,) to values (n, inputs)
+
+    @classmethod
+    def of(cls, t: Floats, y: Floats, inputs: Floats, names: Sequence[str]) -> "Record":
+        with warnings.catch_warnings(action="ignore", category=FitWarning):
+            smooth = fit(t, y, names=names)
+            return cls(t, np.where(smooth.outliers, np.nan, y), smooth, _interpolant(t, inputs))
+
+    def states(self, t: Floats, order: int, nu: int = 0) -> Floats:
+        """The curves' values, and velocities if the order is 2, differentiated `nu` times."""
+        return np.hstack([self.smooth(t, nu + k, extrapolate=True) for k in range(order)])
+
+    def drive(self, t: Floats) -> Floats:
+        return np.column_stack([self.inputs(t), t])
+
+
+def _interpolant(t: Floats, inputs: Floats) -> Callable[[Floats], Floats]:
+    if not inputs.shape[1]:
+        return lambda times: np.zeros((len(times), 0))
+    smooth = fit(t, inputs)
+    if not any(channel.doubtful for channel in smooth.channels):
+        return lambda times: smooth(times, extrapolate=True)
+    # An input that leaps about is not noise: the system felt every sample of it.
+    order = np.argsort(t)
+    known = [order[np.isfinite(t[order] + column[order])] for column in inputs.T]
+    return lambda times: np.column_stack(
+        [
+            np.interp(times, t[rows], column[rows])
+            for rows, column in zip(known, inputs.T, strict=True)
+        ]
+    )
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """The nodes of all records, one after another. Arrays are (n,) or (n, states)."""
+
+    records: tuple[Record, ...]
+    record: Ints  # to which each node belongs
+    t: Floats
+    y: Floats  # the mean of the samples near the node, or the curve if there are none
+    count: Floats  # of those samples
+    scatter: Floats  # their sum of squares about the curve
+    start: Floats  # the curves' states
+    rate: Floats  # and those states' derivatives
+    linked: Mask  # whether the system is followed from this node to the next
+    _drives: dict[int, Floats] = field(default_factory=dict, compare=False)
+
+    @cached_property
+    def left(self) -> Ints:
+        """The node at which each link starts."""
+        return np.flatnonzero(self.linked)
+
+    @cached_property
+    def steps(self) -> Floats:
+        return self.t[self.left + 1] - self.t[self.left]
+
+    @cached_property
+    def step(self) -> float:
+        return float(np.median(self.steps))
+
+    @cached_property
+    def spread(self) -> Floats:
+        size = np.abs(self.start).max(axis=0)
+        return np.asarray(np.maximum(self.start.std(axis=0), np.where(size > 0, 1e-7 * size, 1)))
+
+    @cached_property
+    def speed(self) -> Floats:
+        """The typical size of each state's derivative."""
+        slowest = self.spread / self.steps.sum()
+        return np.asarray(np.maximum(np.sqrt(np.mean(self.rate**2, axis=0)), slowest))
+
+    @cached_property
+    def curve_noise(self) -> Floats:
+        """The noise about the curves, which owes nothing to any equations; for each state."""
+        sizes = [len(record.t) for record in self.records]
+        noise = [np.asarray(record.smooth.noise) ** 2 for record in self.records]
+        deviations = np.zeros_like(self.spread)
+        deviations[: len(noise[0])] = np.sqrt(np.average(noise, axis=0, weights=sizes))
+        return np.maximum(deviations, self.least_noise)
+
+    @cached_property
+    def least_noise(self) -> Floats:
+        return LEAST_NOISE * self.spread
+
+    @cached_property
+    def most_noise(self) -> Floats:
+        """Given enough samples the curves show the noise, and any further misfit must be slip."""
+        sure = self.count.sum(axis=0) >= SURE_OF_NOISE * len(self.records)
+        return np.where(sure, MOST_EXCESS * self.curve_noise, np.inf)
+
+    @cached_property
+    def is_measured(self) -> Mask:
+        return np.asarray(self.count.any(axis=0))
+
+    def drive_at(self, nodes: Ints, t: Floats) -> Floats:
+        """The inputs and the time (inputs + 1, n), at times in the records of the given nodes."""
+        drive = np.empty((len(t), self.records[0].drive(t[:0]).shape[1]))
+        for index in np.unique(self.record[nodes]):
+            own = self.record[nodes] == index
+            drive[own] = self.records[index].drive(t[own])
+        return drive.T
+
+    def drive_over(self, nodes: Ints, steps: Floats, substeps: int) -> Floats:
+        """At every half substep of steps from the nodes, as the flow takes it."""
+        t = self.t[nodes] + np.linspace(0, 1, 2 * substeps + 1)[:, None] * steps
+        drive = self.drive_at(np.tile(nodes, len(t)), t.ravel())
+        return np.ascontiguousarray(drive.reshape(-1, *t.shape).transpose(1, 0, 2))
+
+    def drive(self, substeps: int) -> Floats:
+        if substeps not in self._drives:
+            self._drives[substeps] = self.drive_over(self.left, self.steps, substeps)
+        return self._drives[substeps]
+
+    def thinned(self, most: int, stretches: int = 8) -> "Nodes":
+        """At most `most` nodes, in a few stretches from all over the records."""
+        if len(self.t) <= most:
+            return self
+        length = most // stretches
+        firsts = np.linspace(0, len(self.t) - length, stretches).astype(int)
+        kept = np.unique(firsts[:, None] + np.arange(length))
+        arrays = {name: getattr(self, name)[kept] for name in _PER_NODE}
+        arrays["linked"] &= np.diff(kept, append=-1) == 1
+        return replace(self, _drives={}, **arrays)
+
+
+_PER_NODE = "record", "t", "y", "count", "scatter", "start", "rate", "linked"
+
+
+def nodes_of(records: Sequence[Record], order: int, fewest: int) -> Nodes:
+    """No record is pooled down to under `fewest` nodes."""
+    parts = [_record_nodes(record, index, order, fewest) for index, record in enumerate(records)]
+    arrays: list[Any] = [np.concatenate(each) for each in zip(*parts, strict=True)]
+    return Nodes(tuple(records), *arrays)
+
+
+def _record_nodes(record: Record, index: int, order: int, fewest: int) -> tuple[np.ndarray, ...]:
+    rows = np.flatnonzero(np.isfinite(record.t) & np.isfinite(record.y).any(axis=1))
+    rows = rows[np.argsort(record.t[rows], kind="stable")]
+    t = record.t[rows]
+    steps = np.diff(np.unique(t))
+    usual = np.median(steps)
+    covered = np.minimum(steps, LONGEST_GAP * usual).sum()
+    cycles = covered * np.max(record.smooth.bandwidth)
+    spacing = covered / max(NODES_A_CYCLE * cycles, fewest)
+    # A whole number of even steps gives even bins, and half a step keeps samples off their edges.
+    width = usual * max(np.floor(spacing / usual), 1)
+    firsts = np.flatnonzero(np.diff((t - t[0] + usual / 2) // width, prepend=-1))
+    # Only residuals are averaged, so no peak is flattened.
+    residual = record.y[rows] - record.states(t, 1)
+    known = np.isfinite(residual)
+    residual[~known] = 0
+    count = np.add.reduceat(known.astype(float), firsts)
+    mean = np.add.reduceat(residual, firsts) / np.maximum(count, 1)
+    scatter = np.maximum(np.add.reduceat(residual**2, firsts) - count * mean**2, 0)
+    sampled = t[0] + np.add.reduceat(t - t[0], firsts) / np.diff(firsts, append=len(t))
+    times, places, linked = _with_gaps_filled(sampled)
+    start = record.states(times, order)
+
+    def at_nodes(values: Floats) -> Floats:
+        full = np.zeros_like(start)
+        full[places, : values.shape[1]] = values
+        return full
+
+    y, rate = start + at_nodes(mean), record.states(times, order, 1)
+    which = np.full(len(times), index)
+    return which, times, y, at_nodes(count), at_nodes(scatter), start, rate, linked
+
+
+def _with_gaps_filled(t: Floats) -> tuple[Floats, Ints, Mask]:
+    """Times with empty nodes in the short gaps, the places of the given ones, and the links."""
+    steps = np.diff(t) / np.median(np.diff(t))
+    parts = np.where(steps > LONGEST_GAP, 1, np.ceil(steps / 1.6)).astype(int)
+    places = np.append(0, np.cumsum(parts))
+    linked = np.append(np.repeat(steps <= LONGEST_GAP, parts), False)
+    return np.interp(np.arange(places[-1] + 1), places, t), places, linked

@@ -1,0 +1,104 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+
+def coefficients(result):
+    terms = result["terms"].items()
+    return {(name, each["term"]): each["coefficient"] for name, side in terms for each in side}
+
+
+def test_a_simulated_system_is_rediscovered_and_runs_again(command):
+    for seed, start in enumerate(["2,0", "0.1,0"]):
+        sampling = "--noise", "2%", "--random", "--keep", 0.5, "--seed", seed
+        command("simulate", "van-der-pol", "--start", start, *sampling, "-o", f"{seed}.csv")
+    outputs = "--save", "m", "--plot", "p.png", "-o", "states.csv"
+    run = command("discover", "0.csv", "1.csv", "--json", "--known", "y'=x", *outputs)
+    truth = {("x", "x"): 1, ("x", "y"): -1, ("x", "x^3"): -1 / 3, ("y", "x"): 1}
+    assert coefficients(json.loads(run.out)) == pytest.approx(truth, rel=0.01)
+    assert "Verdict: good" in run.err
+    states = pd.read_csv("states.csv")
+    assert " ".join(states) == "t x y x_d1 y_d1 record"
+    assert_allclose(states.y_d1, states.x, atol=1e-5)
+    again, exact = (
+        command("simulate", each, "--points", 9, "--step", 1).table()
+        for each in ("m", "van-der-pol")
+    )
+    assert_allclose(again, exact, atol=0.03)
+    assert "use `sincfit simulate`" in command("eval", "m").err
+
+
+@pytest.mark.parametrize(
+    "name", ["lorenz", "rossler", "van-der-pol", "chen", "duffing", "limit-cycle", "lorenz14"]
+)
+def test_built_in_systems_take_uniform_noise(command, name):
+    clean, noisy = (
+        command("simulate", name, "--duration", 1, "--points", 200, *options).table()
+        for options in ([], ["--noise", 0.5, "--uniform"])
+    )
+    assert_allclose(clean.t, np.linspace(0, 1, 200))
+    assert 0.45 < (noisy - clean).abs().to_numpy().max() <= 0.5
+
+
+def test_a_driven_model_simulates_from_a_table_of_inputs(command):
+    t = np.linspace(0, 20, 200)
+    x = (np.sin(t) - np.cos(t)) / 2 + 2 * np.exp(-t) + (np.sin(3 * t) - 3 * np.cos(3 * t)) / 10
+    pd.DataFrame({"u": np.sin(t) + np.sin(3 * t), "t": t, "x": x}).to_csv("in.csv", index=False)
+    assert "x' = " in command("discover", "in.csv", "--inputs", "u", "--save", "m").out
+    assert_allclose(command("simulate", "m", "--inputs", "in.csv").table().x, x, atol=2e-3)
+    assert "give a table with --inputs" in command("simulate", "m").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["simulate", "lorentz"], "no such model file or system"),
+        (["simulate", "lorenz", "--start", "1,2"], "3 numbers"),
+        (["simulate", "lorenz", "--step", 1e-12], "ask for fewer"),
+        (["simulate", "lorenz", "--noise", "-1"], "positive"),
+        (["discover", "in.csv", "--terms", "x^"], "cannot read"),
+        (["discover", "in.csv", "--known", "2*y"], "names no state"),
+        (["discover", "in.csv", "--rows", "1:3"], "too few samples"),
+    ],
+)
+def test_bad_options_get_one_line_and_harm_nothing(command, arguments, message):
+    command("simulate", "van-der-pol", "-o", "in.csv")
+    Path("out.csv").write_text("precious")
+    run = command(*arguments, "-o", "out.csv")
+    assert (run.code, run.err.count("\n")) == (1, 1)
+    assert message in run.err
+    assert Path("out.csv").read_text() == "precious"
+
+
+def test_a_real_pendulum(command, series_data):
+    files = sorted(series_data.glob("pendulum_*.csv"))
+    run = command("discover", *files, "--order", 2, "--terms", "trig", "--json")
+    assert coefficients(json.loads(run.out)) == {
+        ("theta", "sin(theta)"): pytest.approx(64.219, rel=0.01),
+        ("theta", "theta_d1"): pytest.approx(-0.067, abs=0.015),
+    }
+
+
+def test_the_silverbox(command, series_data):
+    experiment = "--rate", 610.35, "--rows", "50000:82767", "--inputs", "V1", "--order", 2
+    run = command("discover", series_data / "SNLS80mV.csv", *experiment, "--json")
+    found = {term: value for (_, term), value in coefficients(json.loads(run.out)).items()}
+    del found["1"]
+    truth = {"V2_d1": -41.9, "V2": -1.851e5, "V2^3": -6.43e5, "V1": 1.861e5}
+    assert found == pytest.approx(truth, rel=0.1)
+
+
+def test_lynx_and_hare(command, series_data):
+    result = json.loads(command("discover", series_data / "hudson-bay-lynx-hare.csv", "--json").out)
+    truth = {
+        ("Hare", "Hare"): 0.55,
+        ("Hare", "Hare*Lynx"): -0.028,
+        ("Lynx", "Lynx"): -0.8,
+        ("Lynx", "Hare*Lynx"): 0.024,
+    }
+    shown = map(coefficients, [result, *result["verdict"]["rivals"]])
+    assert pytest.approx(truth, rel=0.15) in shown
