@@ -16,7 +16,7 @@ from sincfit.support.arrays import Floats, Mask
 
 # The variance of a value that was not measured, over the state's own.
 UNSEEN = 100.0
-PROBES = 12
+PROBES, PROBED_VALUES = 12, 100_000
 
 
 @dataclass(frozen=True)
@@ -166,4 +166,6 @@ def _signs() -> Floats:
 
 def _probes(size: int) -> Floats:
     """Fixed random signs: a quadratic form's mean over them estimates its trace."""
-    return np.take(_signs(), np.arange(size), axis=1, mode="wrap")
+    # A long residual averages over itself.
+    count = int(np.clip(PROBED_VALUES // size, 2, PROBES))
+    return np.take(_signs()[:count], np.arange(size), axis=1, mode="wrap")
