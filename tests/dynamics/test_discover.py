@@ -296,3 +296,46 @@ def test_two_samples_are_too_few_and_ten_are_enough():
     with pytest.raises(ValueError, match="too few samples"):
         sincfit.discover([0, 1], [1, 2])
     assert_law(sincfit.discover(np.arange(10), np.exp(-np.arange(10) / 3)), {"x": "-x/3"})
+
+
+@pytest.mark.parametrize("shift", [(273.15, 273.15), (0, 1000)])
+def test_large_offsets(shift):
+    x = solve(lambda _, u: [u[0] * (1 - u[1]), u[1] * (u[0] - 1)], [4, 1])
+    model = sincfit.discover(T, noisy(x, 0.03) + shift, names=["x", "y"])
+    a, b = (f"({name} - {offset})" for name, offset in zip("xy", shift, strict=True))
+    assert_law(model, {"x": f"{a}*(1 - {b})", "y": f"{b}*({a} - 1)"})
+
+
+def test_explicit_unix_time():
+    x = solve(lambda t, u: -u + 0.1 * t, [3])
+    model = sincfit.discover(T + 1.7e9, noisy(x, 0.01), explicit_time=True)
+    assert_law(model, {"x": "-x + 0.1*(t - 1.7e9)"})
+
+
+@pytest.mark.parametrize("samples_a_level", [1, 3, 50])
+def test_held_inputs(samples_a_level, tmp_path):
+    u, x = np.repeat(noisy(np.zeros(500), 1, 5), samples_a_level)[:500], np.zeros(500)
+    for k in range(499):
+        x[k + 1] = 2 * u[k] + (x[k] - 2 * u[k]) * np.exp(-T[1])
+    sincfit.discover(T, noisy(x, 0.02 * x.std()), inputs=u).save(tmp_path / "m")
+    model = sincfit.load(tmp_path / "m")
+    assert_law(model, {"x": "2*u - x"}, 0.02)
+    assert model.verdict.level == "good"
+    assert_allclose(model.simulate([0], T[:60], inputs=u[:60])[:, 0], x[:60], atol=0.02)
+
+
+@pytest.mark.parametrize("n", [60, 1000])
+def test_logarithmic_times(n):
+    t = np.geomspace(0.01, 50, n)
+    x = np.c_[np.exp(-10 * t), (np.exp(-0.1 * t) - np.exp(-10 * t)) / 0.99]
+    model = sincfit.discover(t, noisy(x, 0.005), names=["a", "b"])
+    assert_law(model, {"a": "-10*a", "b": "10*a - 0.1*b"})
+    assert model.verdict.at_noise_level
+    assert model.verdict.level != "poor"
+
+
+def test_runs_stacked_in_one_table_are_told_apart():
+    x = np.vstack([spiral(T), spiral(T, 1j)])
+    model = sincfit.discover(np.r_[T, T], noisy(x, 0.02), names=["x", "y"], known={"x": 0})
+    assert_law(model, SPIRAL_LAW)
+    assert_allclose(model.states, x, atol=0.01)

@@ -40,6 +40,10 @@ def discover(
     inputs: Annotated[
         str | None, Option(metavar="U,V", help="Columns that drive the system.")
     ] = None,
+    hold: Annotated[
+        bool | None,
+        Option("--hold/--no-hold", help="Whether inputs keep their value between samples."),
+    ] = None,
     rows: options.Rows = None,
     order: Annotated[int, Option(metavar="N", help="2 if the columns are positions.")] = 1,
     degree: Annotated[
@@ -110,6 +114,7 @@ def discover(
             names=records[0].names,
             inputs=[record.inputs for record in records] if inputs else None,
             input_names=records[0].input_names,
+            hold=hold,
             order=order,
             degree=degree,
             terms=[term for listed in terms or [] for term in listed.split(",")],
@@ -158,9 +163,9 @@ def _states_table(model: "sincfit.Model", records: "list[Record]") -> dict[str, 
         [np.hstack([run.states, run.derivatives[:, -len(measured) :]]) for run in model.runs]
     )
     columns = [np.concatenate([record.t for record in records]), *values.T]
-    if len(records) > 1:
+    if len(model.runs) > 1:
         headings.append("record")
         columns.append(
-            np.repeat(np.arange(len(records)) + 1, [len(record.t) for record in records])
+            np.repeat(np.arange(len(model.runs)) + 1, [len(run.t) for run in model.runs])
         )
     return dict(zip(unique_names(headings), columns, strict=True))

@@ -101,7 +101,7 @@ def _driven(setup: "Setup", file: Path | None, rate: float | None) -> tuple["Set
     """The setup over the times of a table of inputs, and those inputs as a function of time."""
     import numpy as np
 
-    from sincfit.dynamics.equations import input_curve
+    from sincfit.dynamics.inputs import exact_inputs
     from sincfit.io.records import select_record
     from sincfit.io.tables import naming, read_table
 
@@ -117,4 +117,4 @@ def _driven(setup: "Setup", file: Path | None, rate: float | None) -> tuple["Set
     with naming(file):
         if t.dtype.kind != "f" or len(np.unique(t[known])) < 2:
             raise InputError("inputs need two or more times, as numbers in the model's unit")
-        return setup.over(t[known]), input_curve(t[known], values[known])
+        return setup.over(t[known]), exact_inputs(t[known], values[known], setup.equations.held)

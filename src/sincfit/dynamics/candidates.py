@@ -153,7 +153,9 @@ def _check_size(coefficients: int) -> None:
 
 
 def _listed(texts: Sequence[str] | str) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(texts)
+    return (
+        list(map(str, texts)) if np.iterable(texts) and not isinstance(texts, str) else [str(texts)]
+    )
 
 
 def _rows(variables: Variables, listing: Listing, option: str) -> list[tuple[int, str]]:

@@ -2,18 +2,20 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sincfit.dynamics import verdict as checks
 from sincfit.dynamics.candidates import Candidates, Listing, candidates
+from sincfit.dynamics.centring import centred
 from sincfit.dynamics.estimation import Estimate, Problem
 from sincfit.dynamics.experiments import Experiments, experiments
 from sincfit.dynamics.finishing import (
+    equations_at,
     equations_of,
     on_all_nodes,
-    standard_errors,
     states_at_samples,
 )
 from sincfit.dynamics.model import Model, Run
@@ -21,7 +23,7 @@ from sincfit.dynamics.records import Nodes, Record, nodes_of
 from sincfit.dynamics.regression import Smoother, regress, smoothed
 from sincfit.dynamics.search import RIVALRY, Search
 from sincfit.dynamics.variables import Variables
-from sincfit.support.arrays import as_positive
+from sincfit.support.arrays import Mask, as_positive
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.progress import progress_count
 from sincfit.support.threads import one_blas_thread
@@ -40,6 +42,7 @@ def discover(
     names: Sequence[str] | None = None,
     inputs: Any = None,
     input_names: Sequence[str] | None = None,
+    hold: bool | None = None,
     order: int = 1,
     degree: int | None = None,
     terms: Sequence[str] | str = (),
@@ -62,6 +65,8 @@ def discover(
         NaN marks a missing value.
     names : of the states; a DataFrame's own by default.
     inputs, input_names : measured inputs, shaped and named like the states.
+    hold : whether inputs keep their value until their next sample. By default those that move in
+        steps or leaps do, and the others follow a smooth curve.
     order : 2 finds the accelerations of states that are positions.
     degree : the highest degree of polynomial. By default it goes up to 3 as needed.
     terms : further candidates: formulas such as "cos(1.2*t)", or "trig" for the sines and cosines
@@ -98,16 +103,16 @@ def discover(
     # Trial models overflow all the time, and are recognised by their results.
     with one_blas_thread(), np.errstate(all="ignore"), progress_count(progress) as report:
         report("smoothing")
-        records = [Record.of(*record, given.names) for record in given.records]
+        records = [Record.of(*record, given.names, hold) for record in given.records]
         _require_dynamics(records)
         coarse = nodes_of(records, order, COARSE)
         search = _search(coarse, offered, generator, lambda: report("trying models"))
         if method == "joint":
-            search.run(offered.levels)
+            search = _run(search, offered.levels, may_centre=not (require or forbid))
             best = _best(search)
             report("refining")
             final = on_all_nodes(best, nodes_of(records, order, FINE))
-            free, weights, errors = final.free, final.weights, standard_errors(final)
+            system = equations_at(final)
             curves = [states_at_samples(final, index) for index in range(len(records))]
         else:
             curves = [smoothed(record, order, smoother) for record in records]
@@ -115,6 +120,7 @@ def discover(
             free = (weights != 0) | offered.required
             search.judge(free)
             final = best = _best(search)
+            system = equations_of(best.problem, free, weights, errors)
             search.improve(rounds=1)
         report("checking")
         forecast = checks.forecast(best)
@@ -131,7 +137,6 @@ def discover(
         warnings.warn(
             "the equations are poor: " + "; ".join(verdict.reasons), FitWarning, stacklevel=2
         )
-    system = equations_of(best.problem, free, weights, errors)
     return Model(system, verdict, tuple(runs), noise, notes, given.several)
 
 
@@ -169,6 +174,18 @@ def _search(
     return Search(problem, offered.required, allowed, offered.degrees, rng, tick)
 
 
+def _run(search: Search, levels: list[Mask], may_centre: bool) -> Search:
+    """The search once it has run, or the same search in centred variables if that did better."""
+    searches = [search]
+    if may_centre and (problem := centred(search.problem)):
+        searches.append(replace(search, problem=problem, judged={}))
+    for each in searches:
+        each.run(levels)
+    return min(
+        searches, key=lambda s: s.best.cost + s.plain[s.best.free].sum() if s.judged else np.inf
+    )
+
+
 def _best(search: Search) -> Estimate:
     if not search.judged:
         raise InputError(
@@ -182,9 +199,7 @@ def _verdict(search: Search, best: Estimate, forecast: checks.Forecast) -> check
     nodes, problem, ranked = best.problem.nodes, best.problem, search.ranked()
     own = next(score for score, estimate in ranked if estimate is best)
     rivals = [
-        checks.Rival(
-            equations_of(problem, each.free, each.weights, standard_errors(each)), score - own
-        )
+        checks.Rival(equations_at(each), score - own)
         for score, each in ranked
         # Any model fits about as well with one more term; that is a rival only if it nearly wins.
         if each is not best and score < own + RIVALRY / (4 if each.free[best.free].all() else 1)
@@ -208,11 +223,21 @@ def _notes(
 ) -> Iterator[str]:
     if given.time_unit:
         yield f"the unit of time is 1 {given.time_unit}"
+    if given.stacked:
+        yield f"time restarts, so the rows were taken as {len(records)} separate runs"
+    if held := [
+        name
+        for name, is_held in zip(given.input_names, final.problem.nodes.held, strict=True)
+        if is_held
+    ]:
+        yield f"held from each sample to the next: {', '.join(held)}"
     if wild := sum(int(record.smooth.outliers.sum()) for record in records):
         yield f"wild values set aside: {wild:,}"
     if missing := sum(sum(record.smooth.skipped) for record in records):
         yield f"values missing: {missing:,}"
     if final.noise.growth:
         yield "the noise grows with the value, and samples were weighted to suit"
+    if final.problem.library.centre:
+        yield "large offsets make the terms nearly cancel, so copy coefficients from the JSON"
     if offered.note:
         yield offered.note

@@ -11,6 +11,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
+from sincfit.dynamics.inputs import exact_inputs
 from sincfit.dynamics.variables import Variables
 from sincfit.support.arrays import Floats, as_floats
 from sincfit.support.errors import InputError, SimulationError
@@ -36,6 +37,7 @@ class Equations:
 
     variables: Variables
     sides: tuple[tuple[Summand, ...], ...]
+    held: tuple[bool, ...] = ()  # whether each input keeps its value between samples
 
     def expressions(self) -> dict[str, sympy.Expr]:
         named = map(self.variables.named, self._sums)
@@ -93,9 +95,9 @@ class Equations:
         ):
             raise InputError("t must be a list of finite times, in rising or in falling order")
         size = np.maximum(np.abs(start), 1 if scale is None else scale)
-        rates = self.rhs(
-            inputs if inputs is None or callable(inputs) else input_curve(times, inputs)
-        )
+        if inputs is not None and not callable(inputs):
+            inputs = exact_inputs(times, np.atleast_1d(as_floats(inputs, "inputs")), self.held)
+        rates = self.rhs(inputs)
         # Inputs may change at any sample, so no step may pass over one.
         longest = np.abs(np.diff(times)).max(initial=0) if self.variables.inputs else 0
         result = np.tile(start, (len(times), 1))
@@ -150,7 +152,7 @@ class Equations:
 
     def __getstate__(self) -> dict[str, Any]:
         """Compiled functions cannot be pickled, and are quickly made again."""
-        return {"variables": self.variables, "sides": self.sides}
+        return {"variables": self.variables, "sides": self.sides, "held": self.held}
 
 
 def _trouble(solver: Any, before: float, was: Floats, size: Floats, first: float) -> str | None:
@@ -163,20 +165,6 @@ def _trouble(solver: Any, before: float, was: Floats, size: Floats, first: float
     if not np.isfinite(solver.y).all() or solver.status == "failed":
         return "leaves the range where its equations are defined"
     return None
-
-
-def input_curve(times: Floats, inputs: ArrayLike) -> Callable[[float], Floats]:
-    """Inputs given at the times, joined by a curve that does not overshoot at steps."""
-    from scipy.interpolate import Akima1DInterpolator
-
-    values = as_floats(inputs, "inputs")
-    if values.shape[:1] != times.shape or not np.isfinite(values).all():
-        raise InputError("inputs must be a function of time, or finite values at each time")
-    distinct, rows = np.unique(times, return_index=True)
-    if len(distinct) < 2:
-        return lambda t: values[0]
-    curve: Any = Akima1DInterpolator(distinct, values[rows], method="makima", extrapolate=True)
-    return curve  # type: ignore[no-any-return]
 
 
 def term_text(term: sympy.Expr) -> str:

@@ -23,8 +23,8 @@ MANY_COEFFICIENTS = 400
 SLIP_GAIN = 12.0
 
 
-class Diverged(ArithmeticError):
-    """The flow overflowed, or grew too violent to linearise."""
+# A trial model's flow may overflow, or be too violent for its equations to be factorised.
+Diverged = np.linalg.LinAlgError
 
 
 @dataclass(frozen=True)
@@ -93,10 +93,10 @@ class Estimate:
             field, starts, nodes.steps, nodes.drive(substeps), free
         )
         if not np.abs(flow * nodes.spread / nodes.spread[:, None]).max() < 1e5:
-            raise Diverged
+            raise Diverged("the flow is too violent to be linearised")
         carried = (flow @ (nodes.y[nodes.left] - starts)[..., None])[..., 0]
         links = Links(nodes, flow, nodes.y[nodes.left + 1] - ends - carried, by_weights)
-        return cls(problem, free, weights, states, substeps, _chain(links, noise))
+        return cls(problem, free, weights, states, substeps, Chain(links, noise))
 
     @property
     def noise(self) -> Noise:
@@ -125,7 +125,7 @@ class Estimate:
         return Estimate.at(**{name: getattr(self, name) for name in names} | changes)
 
     def with_noise(self, noise: Noise) -> "Estimate":
-        return replace(self, chain=_chain(self.chain.links, noise))
+        return replace(self, chain=Chain(self.chain.links, noise))
 
     def aim(self, chosen: Mask) -> tuple[Floats, Floats, float]:
         """The Gauss–Newton target for the chosen terms: weights, residual, change in misfit."""
@@ -144,7 +144,10 @@ class Estimate:
         try:
             return self.moved(free=chosen, weights=weights, states=self.chain.states(residual))
         except Diverged:
-            return self.moved(free=chosen, weights=self.problem.regressed(chosen))
+            substeps = min(4 * self.substeps, MOST_SUBSTEPS)
+            return self.moved(
+                free=chosen, weights=self.problem.regressed(chosen), substeps=substeps
+            )
 
     @cached_property
     def step(self) -> tuple[Floats, Floats, float]:
@@ -201,7 +204,7 @@ class Estimate:
     def without_needless_slip(self) -> "Estimate":
         """With no slip in those equations that are about as likely without it."""
         best, slipping = self, self.noise.slip > 0
-        singly = np.diag(slipping) if self.free.sum() < MANY_COEFFICIENTS else []
+        singly = list(np.diag(slipping)) if self.free.sum() < MANY_COEFFICIENTS else []
         for states in [slipping, *singly]:
             if (best.noise.slip * states).any():
                 with suppress(Diverged):
@@ -220,10 +223,3 @@ class Estimate:
                 break
             ends, substeps = finer, 2 * substeps
         return self if substeps == self.substeps else self.moved(substeps=substeps)
-
-
-def _chain(links: Links, noise: Noise) -> Chain:
-    try:
-        return Chain(links, noise)
-    except np.linalg.LinAlgError as error:
-        raise Diverged from error

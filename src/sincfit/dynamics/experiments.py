@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ class Experiments:
     names: tuple[str, ...]
     input_names: tuple[str, ...]
     several: bool
+    stacked: bool  # whether a table was split where its time restarted
     time_unit: str | None
 
 
@@ -68,13 +70,29 @@ def experiments(
             if drive is None
             else _columns(drive, drives[0], len(clock), "inputs")
         )
-        records.append((clock.astype(float) if exact else timeline.offsets(clock), states, driving))
+        offsets = clock.astype(float) if exact else timeline.offsets(clock)
+        records += [(offsets[run], states[run], driving[run]) for run in _runs(offsets)]
     if len({(states.shape[1], driving.shape[1]) for _, states, driving in records}) > 1:
         raise InputError("the records have different numbers of columns; give each the same")
     _, states, driving = records[0]
     state_names = _names(names, tables[0], states.shape[1], "x", "names")
     drive_names = _names(input_names, drives[0], driving.shape[1], "u", "input_names")
-    return Experiments(records, state_names, drive_names, several, timeline.unit)
+    return Experiments(
+        records, state_names, drive_names, several, len(records) > len(tables), timeline.unit
+    )
+
+
+def _runs(t: Floats) -> list[slice]:
+    """Runs stacked in one table show as long rising stretches, each going back over the last."""
+    starts = [0, *(np.flatnonzero(np.diff(t) < 0) + 1).tolist(), len(t)]
+    runs = list(map(slice, starts[:-1], starts[1:]))
+    if np.diff(starts).min() < FEWEST_ROWS:
+        return [slice(None)]
+    for before, after in pairwise(t[run] for run in runs):
+        shared = min(np.nanmax(before), np.nanmax(after)) - max(np.nanmin(before), np.nanmin(after))
+        if shared < min(np.nanmax(run) - np.nanmin(run) for run in (before, after)) / 2:
+            return [slice(None)]
+    return runs
 
 
 def _is_list_of_arrays(value: Any, dimensions: int) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sincfit.dynamics.centring import expanded
 from sincfit.dynamics.equations import Equations, Summand
 from sincfit.dynamics.estimation import Diverged, Estimate, Problem
 from sincfit.dynamics.flow import advance
@@ -37,16 +38,20 @@ def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate:
     return estimate
 
 
-def standard_errors(estimate: Estimate) -> Floats:
-    """With slip, the larger of the model's own and of those that blocks of the residual imply."""
-    root = estimate.quadratic.minimum(estimate.free[estimate.free])[1]
-    variances = np.sum(root**2, axis=0)
+def equations_at(estimate: Estimate) -> Equations:
+    """With slip, each error is at least what blocks of the residual imply."""
+    free, weights, library = estimate.free, estimate.weights, estimate.problem.library
+    root = estimate.quadratic.minimum(free[free])[1]
+    covariance = root.T @ root
     if estimate.noise.slip.any():
-        pulls = root.T @ root @ block_sums(estimate.chain.design * estimate.chain.residual)
-        variances = np.maximum(variances, np.sum(pulls**2, axis=1))
-    errors = np.zeros_like(estimate.weights)
-    errors[estimate.free] = np.sqrt(variances)
-    return errors
+        pulls = covariance @ block_sums(estimate.chain.design * estimate.chain.residual)
+        widening = np.sqrt(np.maximum(np.sum(pulls**2, axis=1) / covariance.diagonal(), 1))
+        covariance *= np.outer(widening, widening)
+    if library.centre:
+        free, weights, covariance = expanded(library, free, weights, covariance)
+    errors = np.zeros_like(weights)
+    errors[free] = np.sqrt(np.abs(covariance.diagonal()))
+    return equations_of(estimate.problem, free, weights, errors)
 
 
 def equations_of(problem: Problem, free: Mask, weights: Floats, errors: Floats) -> Equations:
@@ -62,7 +67,7 @@ def equations_of(problem: Problem, free: Mask, weights: Floats, errors: Floats) 
         )
         for row in np.flatnonzero(problem.driven)
     ]
-    return Equations(library.variables, tuple(sides))
+    return Equations(library.variables, tuple(sides), problem.nodes.held)
 
 
 def states_at_samples(estimate: Estimate, index: int) -> tuple[Floats, Floats]:

@@ -27,6 +27,7 @@ class Library:
     variables: Variables
     functions: tuple[sympy.Expr, ...]
     terms: tuple[Term, ...]
+    centre: tuple[float, ...] = ()  # taken off the variables where they are factors themselves
 
     @classmethod
     def holding(
@@ -56,6 +57,8 @@ class Library:
         functions = np.empty((count * (1 + states), values.shape[1]))
         for row, result in zip(functions, self._functions(*values), strict=True):
             row[:] = result
+        if self.centre:
+            values = values - np.array(self.centre)[:, None]
         atoms = np.vstack([values, functions[:count]]) if count else values
         columns = np.empty((len(self.terms), values.shape[1]))
         columns[0] = 1

@@ -123,6 +123,7 @@ class Model:
         settings = {
             "variables": [variables.measured, variables.inputs, variables.order],
             "sides": _packed(self.system),
+            "held": self.system.held,
             "verdict": vars(self.verdict) | {"rivals": rivals},
             "runs": len(self.runs),
             "noise": self.noise,
@@ -137,18 +138,18 @@ class Model:
     @classmethod
     def from_file(cls, model: ModelFile) -> "Model":
         settings, (measured, inputs, order) = model.settings, model.settings["variables"]
-        variables = Variables(tuple(measured), tuple(inputs), order)
+        variables, held = Variables(tuple(measured), tuple(inputs), order), tuple(settings["held"])
         verdict: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in settings["verdict"].items()
         }
         verdict["rivals"] = tuple(
-            Rival(_unpacked(variables, r["sides"]), r["gap"]) for r in verdict["rivals"]
+            Rival(_unpacked(variables, r["sides"], held), r["gap"]) for r in verdict["rivals"]
         )
         runs = [
             Run(**{name: model.arrays[f"{index}.{name}"] for name in Run.__annotations__})
             for index in range(settings["runs"])
         ]
-        system, notes = _unpacked(variables, settings["sides"]), tuple(settings["notes"])
+        system, notes = _unpacked(variables, settings["sides"], held), tuple(settings["notes"])
         return cls(
             system, Verdict(**verdict), tuple(runs), settings["noise"], notes, settings["several"]
         )
@@ -162,7 +163,7 @@ class Model:
         return f"$${self.to_latex()}$$\n\nVerdict: {self.verdict.level}"
 
     def _each(self, arrays: list[Floats]) -> Floats | list[Floats]:
-        return arrays if self.several else arrays[0]
+        return arrays if self.several else np.vstack(arrays)
 
     def _by_term(self, read: Callable[[Summand], float]) -> dict[str, dict[sympy.Expr, float]]:
         variables = self.system.variables
@@ -193,7 +194,7 @@ def _packed(system: Equations) -> list[list[tuple[float, str, float]]]:
     return [[(s.coefficient, formula_text(s.term), s.error) for s in side] for side in system.sides]
 
 
-def _unpacked(variables: Variables, sides: list[list[Any]]) -> Equations:
+def _unpacked(variables: Variables, sides: list[list[Any]], held: tuple[bool, ...]) -> Equations:
     """Terms are read by the same parser as users' formulas, so nothing in the file is executed."""
     symbols = {symbol.name: symbol for symbol in variables.symbols}
     if len(sides) != len(variables.measured):
@@ -204,4 +205,5 @@ def _unpacked(variables: Variables, sides: list[list[Any]]) -> Equations:
             tuple(Summand(float(c), parse_formula(term, symbols), float(e)) for c, term, e in side)
             for side in sides
         ),
+        held,
     )

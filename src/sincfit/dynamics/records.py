@@ -1,13 +1,15 @@
 """Records, smoothed and reduced to the nodes at which the states are estimated."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import median_filter
 
+from sincfit.dynamics.inputs import Curve, measured_input
 from sincfit.signals.fitting import fit
 from sincfit.signals.result import Fit
 from sincfit.support.arrays import Floats, Ints, Mask
@@ -17,6 +19,7 @@ from sincfit.support.errors import FitWarning
 NODES_A_CYCLE = 4
 # A longer gap is not followed through; the record continues after it as if it were a new one.
 LONGEST_GAP = 12  # usual steps
+MOST_FILLING = 2000  # nodes
 # Noise below this share of the spread is not relied on, since integration has errors of its own.
 LEAST_NOISE = 1e-4
 SURE_OF_NOISE, MOST_EXCESS = 200, 1.5
@@ -29,37 +32,25 @@ class Record:
     t: Floats
     y: Floats
     smooth: Fit
-    inputs: Callable[[Floats], Floats]  # times (n,) to values (n, inputs)
+    inputs: tuple[Curve, ...]
+    held: tuple[bool, ...]  # whether each input keeps its value until its next sample
 
     @classmethod
-    def of(cls, t: Floats, y: Floats, inputs: Floats, names: Sequence[str]) -> "Record":
+    def of(
+        cls, t: Floats, y: Floats, inputs: Floats, names: Sequence[str], hold: bool | None = None
+    ) -> "Record":
         with warnings.catch_warnings(action="ignore", category=FitWarning):
             smooth = fit(t, y, names=names)
-            return cls(t, np.where(smooth.outliers, np.nan, y), smooth, _interpolant(t, inputs))
+            drives = [measured_input(t, values, hold) for values in inputs.T]
+        curves, held = tuple(curve for curve, _ in drives), tuple(held for _, held in drives)
+        return cls(t, np.where(smooth.outliers, np.nan, y), smooth, curves, held)
 
     def states(self, t: Floats, order: int, nu: int = 0) -> Floats:
         """The curves' values, and velocities if the order is 2, differentiated `nu` times."""
         return np.hstack([self.smooth(t, nu + k, extrapolate=True) for k in range(order)])
 
     def drive(self, t: Floats) -> Floats:
-        return np.column_stack([self.inputs(t), t])
-
-
-def _interpolant(t: Floats, inputs: Floats) -> Callable[[Floats], Floats]:
-    if not inputs.shape[1]:
-        return lambda times: np.zeros((len(times), 0))
-    smooth = fit(t, inputs)
-    if not any(channel.doubtful for channel in smooth.channels):
-        return lambda times: smooth(times, extrapolate=True)
-    # An input that leaps about is not noise: the system felt every sample of it.
-    order = np.argsort(t)
-    known = [order[np.isfinite(t[order] + column[order])] for column in inputs.T]
-    return lambda times: np.column_stack(
-        [
-            np.interp(times, t[rows], column[rows])
-            for rows, column in zip(known, inputs.T, strict=True)
-        ]
-    )
+        return np.column_stack([*(curve(t) for curve in self.inputs), t])
 
 
 @dataclass(frozen=True)
@@ -124,9 +115,13 @@ class Nodes:
     def is_measured(self) -> Mask:
         return np.asarray(self.count.any(axis=0))
 
+    @cached_property
+    def held(self) -> tuple[bool, ...]:
+        return tuple(map(any, zip(*(record.held for record in self.records), strict=True)))
+
     def drive_at(self, nodes: Ints, t: Floats) -> Floats:
         """The inputs and the time (inputs + 1, n), at times in the records of the given nodes."""
-        drive = np.empty((len(t), self.records[0].drive(t[:0]).shape[1]))
+        drive = np.empty((len(t), len(self.held) + 1))
         for index in np.unique(self.record[nodes]):
             own = self.record[nodes] == index
             drive[own] = self.records[index].drive(t[own])
@@ -134,7 +129,9 @@ class Nodes:
 
     def drive_over(self, nodes: Ints, steps: Floats, substeps: int) -> Floats:
         """At every half substep of steps from the nodes, as the flow takes it."""
-        t = self.t[nodes] + np.linspace(0, 1, 2 * substeps + 1)[:, None] * steps
+        # A held input changes at the nodes, so the ends are read just inside the step.
+        inset = 1e-4 * any(self.held)
+        t = self.t[nodes] + np.linspace(inset, 1 - inset, 2 * substeps + 1)[:, None] * steps
         drive = self.drive_at(np.tile(nodes, len(t)), t.ravel())
         return np.ascontiguousarray(drive.reshape(-1, *t.shape).transpose(1, 0, 2))
 
@@ -176,7 +173,10 @@ def _record_nodes(record: Record, index: int, order: int, fewest: int) -> tuple[
     spacing = covered / max(NODES_A_CYCLE * cycles, fewest)
     # A whole number of even steps gives even bins, and half a step keeps samples off their edges.
     width = usual * max(np.floor(spacing / usual), 1)
-    firsts = np.flatnonzero(np.diff((t - t[0] + usual / 2) // width, prepend=-1))
+    bins = (t - t[0] + usual / 2) // width
+    # Samples that need no pooling stay apart, however unevenly they lie; so do changes of input.
+    apart = any(record.held) or (width == usual and len(steps) < fewest)
+    firsts = np.flatnonzero(np.diff(t if apart else bins, prepend=-np.inf))
     # Only residuals are averaged, so no peak is flattened.
     residual = record.y[rows] - record.states(t, 1)
     known = np.isfinite(residual)
@@ -185,23 +185,28 @@ def _record_nodes(record: Record, index: int, order: int, fewest: int) -> tuple[
     mean = np.add.reduceat(residual, firsts) / np.maximum(count, 1)
     scatter = np.maximum(np.add.reduceat(residual**2, firsts) - count * mean**2, 0)
     sampled = t[0] + np.add.reduceat(t - t[0], firsts) / np.diff(firsts, append=len(t))
-    times, places, linked = _with_gaps_filled(sampled)
-    start = record.states(times, order)
+    start, rate = record.states(sampled, order), record.states(sampled, order, 1)
+    fastest = np.max(np.abs(rate) / (start.std(axis=0) + 1e-7 * np.abs(start).max() + 1e-300))
+    times, places, linked = _with_gaps_filled(sampled, fastest)
+    if len(times) > len(sampled):
+        start, rate = record.states(times, order), record.states(times, order, 1)
 
     def at_nodes(values: Floats) -> Floats:
         full = np.zeros_like(start)
         full[places, : values.shape[1]] = values
         return full
 
-    y, rate = start + at_nodes(mean), record.states(times, order, 1)
-    which = np.full(len(times), index)
+    which, y = np.full(len(times), index), start + at_nodes(mean)
     return which, times, y, at_nodes(count), at_nodes(scatter), start, rate, linked
 
 
-def _with_gaps_filled(t: Floats) -> tuple[Floats, Ints, Mask]:
+def _with_gaps_filled(t: Floats, fastest: float) -> tuple[Floats, Ints, Mask]:
     """Times with empty nodes in the short gaps, the places of the given ones, and the links."""
-    steps = np.diff(t) / np.median(np.diff(t))
-    parts = np.where(steps > LONGEST_GAP, 1, np.ceil(steps / 1.6)).astype(int)
+    steps = np.diff(t) / median_filter(np.diff(t), 21, mode="mirror")
+    # Where samples thin out, the fast motion has died down but would still upset the integration.
+    longest = max(3 * np.median(np.diff(t)), 4 / (fastest + 1e-300), np.ptp(t) / MOST_FILLING)
+    needed = np.maximum(steps / 1.6, np.diff(t) / longest)
+    parts = np.where(steps > LONGEST_GAP, 1, np.ceil(needed)).astype(int)
     places = np.append(0, np.cumsum(parts))
     linked = np.append(np.repeat(steps <= LONGEST_GAP, parts), False)
     return np.interp(np.arange(places[-1] + 1), places, t), places, linked

@@ -85,7 +85,7 @@ class Search:
     def judge(self, chosen: Mask) -> None:
         """Fit one choice of terms from scratch."""
         with suppress(Diverged):
-            self.judged[chosen.tobytes()] = settled(self._dense(chosen)[-1])
+            self._keep(self._dense(chosen)[-1])
 
     def improve(self, rounds: int = ROUNDS, rivalry: float = RIVALRY) -> None:
         """Judge the neighbours of the best model, until it stays the best."""
@@ -144,7 +144,12 @@ class Search:
             if score <= ranked[0][0] + rivalry and chosen.tobytes() not in self.judged:
                 self.tick()
                 with suppress(Diverged):
-                    self.judged[chosen.tobytes()] = settled(wide.narrowed(chosen))
+                    self._keep(wide.narrowed(chosen))
+
+    def _keep(self, estimate: Estimate) -> None:
+        estimate = settled(estimate)
+        if np.isfinite(estimate.cost + estimate.step[2]):
+            self.judged[estimate.free.tobytes()] = estimate
 
 
 def settled(estimate: Estimate) -> Estimate:

@@ -73,8 +73,13 @@ class Verdict:
         if self.undersampled:
             yield "the record is undersampled, or mostly noise; sample the system more often"
         if not self.at_noise_level:
-            yield "the misfit is more than noise: a term, an input or a state may be missing"
-        if not self.predicts:
+            yield (
+                "the misfit is more than noise: a term, an input or a state may be missing, "
+                "or the noise may be correlated"
+            )
+        if self.at_noise_level and not self.predicts:
+            yield "one stretch alone decides part of the model, so the rest could not confirm it"
+        elif not self.predicts:
             yield "the model does not predict stretches that it was not fitted to"
         if self.missing_terms:
             terms = ", ".join(self.missing_terms)
@@ -93,15 +98,18 @@ class Verdict:
             f"Verdict: {self.level}",
             f"  residual: {fit}",
             f"  held-out prediction: off by {error} of the spread "
-            f"(noise alone: {self.prediction_noise:.1%}), over times of {self.horizon:.3g}",
+            f"(noise alone: {self.prediction_noise:.1%}), in runs of {self.horizon:.3g} time units",
             *(f"  - {reason}" for reason in self.reasons),
         ]
         for rival in self.rivals:
             lines.append(
-                f"  rival, scoring {rival.gap:+.1f}: "
-                + "; ".join(rival.equations.lines(errors=False))
+                f"  rival, {_margin(rival.gap)}: " + "; ".join(rival.equations.lines(errors=False))
             )
         return "\n".join(lines)
+
+
+def _margin(gap: float) -> str:
+    return f"{'behind' if gap >= 0 else 'ahead'} by {abs(gap):.1f}"
 
 
 @dataclass(frozen=True)
@@ -150,7 +158,10 @@ def _weights_without(estimate: Estimate, fold: np.ndarray) -> Floats:
         links.innovation[kept],
         links.by_coefficients[:, kept],
     )
-    return replace(estimate, chain=Chain(rest, estimate.noise)).aim(estimate.free)[0]
+    try:
+        return replace(estimate, chain=Chain(rest, estimate.noise)).aim(estimate.free)[0]
+    except Diverged:
+        return np.full_like(estimate.weights, np.nan)
 
 
 def is_undersampled(estimate: Estimate) -> bool:
@@ -158,7 +169,7 @@ def is_undersampled(estimate: Estimate) -> bool:
     rates = estimate.field.rates(
         estimate.states.T, nodes.drive_at(np.arange(len(nodes.t)), nodes.t)
     )
-    turning = np.sqrt(np.mean(rates**2, axis=1)) / nodes.spread * nodes.step
+    turning = np.sqrt(np.mean((rates[:, nodes.left] * nodes.steps) ** 2, axis=1)) / nodes.spread
     # Motion that the samples miss altogether passes for noise about a state that never moves.
     noisy = np.min(
         [each.unexplained for record in nodes.records for each in record.smooth.channels]
@@ -179,6 +190,7 @@ def missing_terms(search: Search, best: Estimate) -> tuple[str, ...]:
     used = (best.free | (problem.known != 0)).any(axis=0)
     kept = [term for term, is_used in zip(old.terms, used, strict=True) if is_used or len(term) < 2]
     library = Library.holding(old.variables, atoms.functions, [*kept, *probes])
+    library = replace(library, centre=old.centre)
     places = np.array([old.place.get(term, -1) for term in library.terms])
 
     def carried(array: np.ndarray, default: float) -> np.ndarray:

@@ -14,6 +14,7 @@ from sincfit.signals.samples import Samples
 from sincfit.support.arrays import Floats
 
 HARMONICS = (100, 400, 1200)  # tried in turn
+SEARCH_HARMONICS = 30
 PHASE_DIGITS = 9
 OVERSAMPLING = 4
 LARGEST_SEARCH = 2**20  # frequencies
@@ -37,16 +38,22 @@ def folded(t: Floats, y: Floats, period: float) -> tuple[float, Floats]:
 def fit_periodic(samples: Samples, limits: Limits, origin: float, period: float) -> LocalFit:
     """A Fourier series, with any jumps and kinks, through samples that are already folded."""
     for harmonics in HARMONICS:
-        offset, scale, window = standardised(
-            samples, limits, origin, period, harmonics, slope=False
-        )
-        model = window.fit(Clock(1.0), Terms(degree=0, periodic=True), None)
-        if not window.is_limited:
-            model = with_breaks(model)
-        fit = LocalFit(origin, period, offset, scale, len(samples), model, is_white(model))
-        if fit.resolved or harmonics > window.max_frequency:
+        fit = _series(samples, limits, origin, period, harmonics)
+        # Past the first size, each of the many solves of a search for breaks would be slow.
+        if limits.bandwidth is None and harmonics == HARMONICS[0]:
+            model = with_breaks(fit.model)
+            fit = replace(fit, model=model, white=is_white(model))
+        if fit.resolved or 2 * harmonics > len(samples):
             break
     return fit
+
+
+def _series(
+    samples: Samples, limits: Limits, origin: float, period: float, harmonics: int
+) -> LocalFit:
+    offset, scale, window = standardised(samples, limits, origin, period, harmonics, slope=False)
+    model = window.fit(Clock(1.0), Terms(degree=0, periodic=True), None)
+    return LocalFit(origin, period, offset, scale, len(samples), model, is_white(model))
 
 
 def fast_cycle(t: Floats, y: Floats, weight: Floats) -> float | None:
@@ -95,7 +102,7 @@ def _sharpened(
         period = 1 / (frequency + shift * step)
         phase = samples.t % period
         ordered = replace(samples, t=phase)[np.argsort(phase)]
-        return fit_periodic(ordered, limits, 0.0, period)
+        return _series(ordered, limits, 0.0, period, SEARCH_HARMONICS)
 
     best = minimize_scalar(
         lambda shift: fit_at(shift).model.score, bounds=(-1, 1), options={"xatol": 1e-4}

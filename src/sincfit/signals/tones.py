@@ -88,7 +88,7 @@ def _drifting(model: Model) -> Tone | None:
     misses = np.sum(np.abs(waves - analytic[:, None]) ** 2, axis=0) / (size @ size)
     if misses.min() > 0.1:
         return None
-    degree = 1 + int(np.argmax(misses < 3 * misses.min() + 0.003))
+    degree = 1 + int(np.argmax(misses < 2 * misses.min() + 1e-4))
     return Tone(exponents[: degree + 1, degree - 1])
 
 
@@ -114,13 +114,23 @@ def _polished(model: Model) -> Model:
         pairs = zip(model.terms.tones, model.terms.tone_columns, strict=True)
         tones = tuple(_moved(tone, model.amplitudes[columns]) for tone, columns in pairs)
         tones = (*tones[:-1], _raised(model, tones[-1]))
-        if not all(_oscillates(model, tone) for tone in tones):
+        if _is_settled(model, tones) or not all(_oscillates(model, tone) for tone in tones):
             break
         trial = model.refitted(replace(model.terms, tones=tones))
         gain, model = model.score - trial.score, best_of(model, trial)
         if gain < 3:
             break
     return model.well_padded()
+
+
+def _is_settled(model: Model, tones: tuple[Tone, ...]) -> bool:
+    """Whether the moves are so small that the tones' own columns already span them."""
+    # What a column misses is of second order in the move.
+    slight = np.sqrt(model.solution.variance / model.window.noise.weight)
+    return all(
+        new.degree == old.degree and np.abs(new.exponent - old.exponent)[1:].sum() ** 2 < slight
+        for new, old in zip(tones, model.terms.tones, strict=True)
+    )
 
 
 def _raised(model: Model, tone: Tone) -> Tone:
