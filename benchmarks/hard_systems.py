@@ -104,11 +104,7 @@ def wrong_library() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", sincfit.FitWarning)
-    for name in sys.argv[1:] or [
-        "paper",
-        "heavy_noise",
-        "convection",
-        "long_record",
-        "wrong_library",
-    ]:
+    # The long records come first, since a child process inherits its parent's peak memory.
+    everything = "long_record", "paper", "heavy_noise", "convection", "wrong_library"
+    for name in sys.argv[1:] or everything:
         van_der_pol(int(name)) if name.isdigit() else globals()[name]()

@@ -117,6 +117,7 @@ def test_a_variable_stars_period_is_found(command, series_data):
     run = command("fit", series_data / "LINEAR_11375941.csv", "--errors", "magerr")
     period = float(run.out.split("found a period of ")[1].split(",")[0])
     assert 24 * period == pytest.approx(2.58014, abs=1e-4)
+    assert "warning" not in run.out
 
 
 def test_the_silverbox_is_followed_closely(command, series_data):

@@ -106,7 +106,7 @@ class Search:
             self.improve()
             # With so many terms, tightening can lose its way; the looser fits then know better.
             if not self.judged or self.best.cost > least + tight.free.sum() or tight.step[2] > 30:
-                for estimate in loose[:2]:
+                for estimate in loose:
                     self._propose(estimate, self.required, self.plain, RIVALRY / 2)
                 self.improve()
 
@@ -122,17 +122,17 @@ class Search:
             estimate = Estimate.at(problem, allowed, weights, nodes.start, substeps, noise)
         except Diverged:
             estimate = Estimate.at(problem, allowed, 0 * weights, nodes.start, substeps, noise)
-        stages: list[Estimate] = []
-        for _ in range(STAGES):
+        loose = []
+        for stage in range(STAGES):
             self.tick()
             before = estimate.refined(4, enough=10)
-            before = before.accurate(enough=20) if stages else before
-            estimate = before.renoised(2, measurement=bool(stages))
-            stages.append(before)
-            if len(stages) > 1 and before.reachable_cost - estimate.reachable_cost < 10:
+            before = before.accurate(enough=20) if stage else before
+            estimate = before.renoised(2, measurement=stage > 0)
+            loose += [before] if stage in (1, 2) else []
+            if stage and before.reachable_cost - estimate.reachable_cost < 10:
                 break
         tight = _with_best_growth(estimate.refined(2, enough=10)).without_needless_slip()
-        return [*stages[1:3], tight]
+        return [*loose, tight]
 
     def _propose(self, wide: Estimate, start: Mask, penalties: Floats, rivalry: float) -> None:
         """Judge the subsets of a wide estimate's terms that promise most."""

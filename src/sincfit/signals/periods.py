@@ -68,7 +68,11 @@ def fast_cycle(t: Floats, y: Floats, weight: Floats) -> float | None:
     power = sums[half:] ** 2 + sums[half::-1] ** 2
     peak = int(np.argmax(power))
     share = power[peak] / (weight.sum() * (weight @ y**2) + 1e-300)
-    surprise = -(len(t) - 3) / 2 * np.log1p(-min(share, 0.999)) - np.log(half)
+    # Samples in a clump share their errors, and so count as fewer.
+    alike = max(float(y[1:] @ y[:-1] / (y @ y + 1e-300)), 0)
+    surprise = -(len(t) * (1 - alike) / (1 + alike) - 3) / 2 * np.log1p(
+        -min(share, 0.999)
+    ) - np.log(half)
     return (
         peak / OVERSAMPLING / span
         if peak >= OVERSAMPLING * lowest and surprise > SURPRISE
