@@ -10,7 +10,8 @@ from typer import Argument, Option
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.printing import say, say_written
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import FitWarning, InputError, naming
+from sincfit.support.files import is_printed
 
 if TYPE_CHECKING:
     from sincfit.io.records import Record
@@ -82,12 +83,12 @@ def discover(
     """Find the differential equations behind noisy records, and say how far to trust them."""
     from sincfit.cli.outputs import check_requests
     from sincfit.io.records import select_record
-    from sincfit.io.tables import naming, read_table
+    from sincfit.io.tables import read_table
     from sincfit.io.writing import check_table_output, write_table
     from sincfit.support.plots import write_plot
 
     check_requests(output, plot, save, files)
-    if json + latex + options.is_printed(output) > 1:
+    if json + latex + is_printed(output) > 1:
         raise InputError("--json, --latex and -o - all print a result; give only one")
     records = []
     for file in files:
@@ -134,7 +135,7 @@ def discover(
         write_plot(plot, model.plot)
     if save is not None:
         model.save(save)
-    aside = json or latex or options.is_printed(output)
+    aside = json or latex or is_printed(output)
     notes = dict.fromkeys(f"Note: {note}" for record in records for note in record.notes)
     say("\n".join([*notes, repr(model)]), aside=aside)
     say_written(output, plot, save, aside=aside)

@@ -8,7 +8,8 @@ from typer import Argument
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.printing import say, say_written
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, naming
+from sincfit.support.files import is_printed
 
 
 def evaluate(
@@ -25,7 +26,6 @@ def evaluate(
 ) -> None:
     """Tabulate or plot a saved fit. With no output named, print the table."""
     from sincfit.cli.outputs import Request
-    from sincfit.io.tables import naming
 
     if output is None and plot is None:
         output = Path("-")
@@ -37,6 +37,6 @@ def evaluate(
             raise InputError("this holds equations; use `sincfit simulate` for it")
         times = request.times(result.t, result.timeline, result.labels)
     request.write(result, times)
-    say_written(output, plot, aside=options.is_printed(output))
+    say_written(output, plot, aside=is_printed(output))
     for doubt in result.warnings:
         say(f"Warning: {doubt}", aside=True)

@@ -11,7 +11,8 @@ from typer import Argument, Option
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.printing import say, say_written
-from sincfit.support.errors import FitWarning
+from sincfit.support.errors import FitWarning, naming
+from sincfit.support.files import is_printed
 
 
 def fit(
@@ -55,7 +56,7 @@ def fit(
     # Imported here so that --help does not wait for pandas and SciPy.
     from sincfit.cli.outputs import Request
     from sincfit.io.records import select_record
-    from sincfit.io.tables import naming, read_table
+    from sincfit.io.tables import read_table
     from sincfit.signals.result import Labels
     from sincfit.signals.timeline import Timeline
 
@@ -92,7 +93,7 @@ def fit(
         )
     result = replace(result, labels=labels)
     request.write(result, times)
-    aside = options.is_printed(output)
+    aside = is_printed(output)
     say("\n".join([*(f"Note: {note}" for note in record.notes), repr(result)]), aside=aside)
     say_written(output, plot, save, aside=aside)
     if not (output or plot or save):

@@ -63,7 +63,3 @@ TimeUnit = Annotated[
     ),
 ]
 Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="Seeds all randomness.")]
-
-
-def is_printed(output: Path | None) -> bool:
-    return str(output) in ("-", "/dev/stdout")

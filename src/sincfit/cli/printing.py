@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from sincfit.cli.options import is_printed
+from sincfit.support.files import is_printed
 
 
 def say(text: str, *, aside: bool = False) -> None:

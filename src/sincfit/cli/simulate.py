@@ -8,7 +8,7 @@ from typer import Argument, Option
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.printing import say_written
-from sincfit.support.errors import InputError, SimulationError
+from sincfit.support.errors import InputError, SimulationError, naming
 
 if TYPE_CHECKING:
     from sincfit.dynamics.systems import Setup
@@ -103,7 +103,7 @@ def _driven(setup: "Setup", file: Path | None, rate: float | None) -> tuple["Set
 
     from sincfit.dynamics.inputs import exact_inputs
     from sincfit.io.records import select_record
-    from sincfit.io.tables import naming, read_table
+    from sincfit.io.tables import read_table
 
     names = setup.equations.variables.inputs
     if not names:

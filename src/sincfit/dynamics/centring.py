@@ -21,7 +21,7 @@ SIGNIFICANT = 3.0
 def centred(problem: Problem) -> Problem | None:
     """The problem in centred variables, if any that the polynomial terms use is far from zero."""
     nodes, library = problem.nodes, problem.library
-    values = np.vstack([nodes.start.T, nodes.drive_at(np.arange(len(nodes.t)), nodes.t)])
+    values = np.vstack([nodes.start.T, nodes.own_drive])
     mean, used = values.mean(axis=1), [(index,) in library.place for index in range(len(values))]
     far = used & (np.abs(mean) > FAR * values.std(axis=1)) & (np.ptp(values, axis=1) > 0)
     # Known terms are written in the user's variables, and must keep their meaning.

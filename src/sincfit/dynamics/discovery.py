@@ -113,7 +113,7 @@ def discover(
             report("refining")
             final = on_all_nodes(best, nodes_of(records, order, FINE))
             system = equations_at(final)
-            curves = [states_at_samples(final, index) for index in range(len(records))]
+            curves = states_at_samples(final)
         else:
             curves = [smoothed(record, order, smoother) for record in records]
             weights, errors = regress(records, curves, offered, threshold, generator)

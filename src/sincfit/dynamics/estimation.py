@@ -39,8 +39,7 @@ class Problem:
     def columns(self) -> Floats:
         """The terms along the smooth curves."""
         nodes = self.nodes
-        drive = nodes.drive_at(np.arange(len(nodes.t)), nodes.t)
-        return self.library.evaluate(np.vstack([nodes.start.T, drive]))[0]
+        return self.library.evaluate(np.vstack([nodes.start.T, nodes.own_drive]))[0]
 
     @cached_property
     def precision(self) -> Floats:

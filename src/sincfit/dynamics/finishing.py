@@ -70,16 +70,21 @@ def equations_of(problem: Problem, free: Mask, weights: Floats, errors: Floats) 
     return Equations(library.variables, tuple(sides), problem.nodes.held)
 
 
-def states_at_samples(estimate: Estimate, index: int) -> tuple[Floats, Floats]:
-    """The refined states and their derivatives at one record's times.
+def states_at_samples(estimate: Estimate) -> list[tuple[Floats, Floats]]:
+    """For each record, the refined states and their derivatives at its times.
 
     Each comes from the nearest node before it, by the flow and a share of that link's slip.
     """
     nodes, field = estimate.problem.nodes, estimate.field
-    record, own = nodes.records[index], np.flatnonzero(nodes.record == index)
     slip = np.zeros_like(estimate.states)
     ends = advance(field, estimate.states[nodes.left], nodes.steps, nodes.drive(estimate.substeps))
     slip[nodes.left] = (estimate.states[nodes.left + 1] - ends) / nodes.steps[:, None]
+    return [_record_states(estimate, slip, index) for index in range(len(nodes.records))]
+
+
+def _record_states(estimate: Estimate, slip: Floats, index: int) -> tuple[Floats, Floats]:
+    nodes, field = estimate.problem.nodes, estimate.field
+    record, own = nodes.records[index], np.flatnonzero(nodes.record == index)
     states, rates = np.full((2, len(record.t), len(slip.T)), np.nan)
     timed = np.flatnonzero(np.isfinite(record.t)) if len(own) else own
     for first in range(0, len(timed), CHUNK):

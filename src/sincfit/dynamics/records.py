@@ -45,6 +45,11 @@ class Record:
         curves, held = tuple(curve for curve, _ in drives), tuple(held for _, held in drives)
         return cls(t, np.where(smooth.outliers, np.nan, y), smooth, curves, held)
 
+    @cached_property
+    def residual(self) -> Floats:
+        """Of the samples about the curves, row for row."""
+        return self.y - self.states(self.t, 1)
+
     def states(self, t: Floats, order: int, nu: int = 0) -> Floats:
         """The curves' values, and velocities if the order is 2, differentiated `nu` times."""
         return np.hstack([self.smooth(t, nu + k, extrapolate=True) for k in range(order)])
@@ -119,6 +124,11 @@ class Nodes:
     def held(self) -> tuple[bool, ...]:
         return tuple(map(any, zip(*(record.held for record in self.records), strict=True)))
 
+    @cached_property
+    def own_drive(self) -> Floats:
+        """The inputs and the time at the nodes themselves, as (inputs + 1, n)."""
+        return self.drive_at(np.arange(len(self.t)), self.t)
+
     def drive_at(self, nodes: Ints, t: Floats) -> Floats:
         """The inputs and the time (inputs + 1, n), at times in the records of the given nodes."""
         drive = np.empty((len(t), len(self.held) + 1))
@@ -178,7 +188,7 @@ def _record_nodes(record: Record, index: int, order: int, fewest: int) -> tuple[
     apart = any(record.held) or (width == usual and len(steps) < fewest)
     firsts = np.flatnonzero(np.diff(t if apart else bins, prepend=-np.inf))
     # Only residuals are averaged, so no peak is flattened.
-    residual = record.y[rows] - record.states(t, 1)
+    residual = record.residual[rows]
     known = np.isfinite(residual)
     residual[~known] = 0
     count = np.add.reduceat(known.astype(float), firsts)

@@ -166,9 +166,7 @@ def _weights_without(estimate: Estimate, fold: np.ndarray) -> Floats:
 
 def is_undersampled(estimate: Estimate) -> bool:
     nodes = estimate.problem.nodes
-    rates = estimate.field.rates(
-        estimate.states.T, nodes.drive_at(np.arange(len(nodes.t)), nodes.t)
-    )
+    rates = estimate.field.rates(estimate.states.T, nodes.own_drive)
     turning = np.sqrt(np.mean((rates[:, nodes.left] * nodes.steps) ** 2, axis=1)) / nodes.spread
     # Motion that the samples miss altogether passes for noise about a state that never moves.
     noisy = np.min(

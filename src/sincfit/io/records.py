@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from sincfit.io.cells import quoted
 from sincfit.io.names import find_column, listed, names_time, unique_names
-from sincfit.io.tables import Table, naming
+from sincfit.io.tables import Table
 from sincfit.io.time_column import Times, find_times, is_counter, time_like, times_from
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, naming
 
 __all__ = ["Record", "find_column", "parse_times", "select_record"]
 

@@ -4,8 +4,6 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -20,7 +18,7 @@ from sincfit.io.dates import check_date_format
 from sincfit.io.delimited import RawTable, parse_text
 from sincfit.io.limits import check_bytes
 from sincfit.io.separators import parse_separator
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, naming
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
@@ -67,15 +65,6 @@ def read_table(
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read it ({cause}); check the name and the file") from error
         return _typed(label, raw, Spelling(decimal, raw.decimal, date_format))
-
-
-@contextmanager
-def naming(source: Path | str) -> Iterator[None]:
-    """Put the file's name in front of any `InputError`."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
 
 
 def _read_raw(

@@ -16,9 +16,8 @@ from numpy.typing import NDArray
 
 from sincfit.io.arrays import require_parquet
 from sincfit.io.names import FORMULA
-from sincfit.io.tables import naming
-from sincfit.support.errors import InputError
-from sincfit.support.files import safe_path
+from sincfit.support.errors import InputError, naming
+from sincfit.support.files import is_printed, safe_path
 
 Columns = Mapping[str, NDArray[Any]]
 
@@ -52,7 +51,7 @@ def write_table(path: Path | str, columns: Columns, *, zone: str | None = None) 
     }
     (rows,) = {len(values) for values in columns.values()}
     check_table_output(path, rows)
-    if str(path) in ("-", "/dev/stdout"):
+    if is_printed(path):
         sys.stdout.flush()
         sys.stdout.buffer.writelines(_text_chunks(columns, zone, ",", b""))
         sys.stdout.buffer.flush()

@@ -12,7 +12,7 @@ from sincfit.signals.channel import Channel, Settings, fit_channel
 from sincfit.signals.result import Fit, Labels
 from sincfit.signals.timeline import Timeline, as_times
 from sincfit.support.arrays import Floats, as_floats, as_positive
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import FitWarning, InputError, naming
 from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
 
@@ -81,10 +81,8 @@ def fit(
             if error is not None:
                 usable &= np.isfinite(error)
             settings = Settings(bandwidth, period, turn, keep_outliers)
-            try:
+            with naming(name):
                 channel = fit_channel(offsets, columns[:, index], error, usable, settings, advance)
-            except InputError as fault:
-                raise InputError(f"{name}: {fault}") from None
             channels.append(_reaching_the_ends(channel, offsets, int(usable.sum())))
             skipped.append(int((~usable).sum()))
     result = Fit(

@@ -122,8 +122,7 @@ class LocalFit:
             amplitudes=posterior.amplitudes,
         )
         # The model's own variance has a floor, which would misreport exact data.
-        squares = window.samples.weight @ model.residual**2 + window.noise.scatter
-        variance = min(float(squares / left), model.solution.variance) * self.scale**2
+        variance = min(model.squares / left, model.solution.variance) * self.scale**2
         frequency = np.linspace(0, self.size / 2, 33)
         ratio = np.exp(model.spectrum.log_ratio(frequency))
         slope_power = ratio * frequency**2

@@ -97,11 +97,15 @@ class Model:
         waves = self.band.evaluate(self.solution.posterior.coefficients, self.x)
         return self.window.samples.y - waves - self.amplitudes @ self.free
 
+    @cached_property
+    def squares(self) -> float:
+        """The weighted sum of squares of every measurement about the curve."""
+        return float(self.window.samples.weight @ self.residual**2 + self.window.noise.scatter)
+
     @property
     def is_exact(self) -> bool:
         """Whether only rounding is left, in which case scores no longer rank models."""
-        squares = self.window.samples.weight @ self.residual**2 + self.window.noise.scatter
-        return bool(squares <= self.window.rounding * self.window.noise.count)
+        return bool(self.squares <= self.window.rounding * self.window.noise.count)
 
     @cached_property
     def score(self) -> float:

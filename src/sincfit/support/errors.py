@@ -1,5 +1,9 @@
 """The errors and warnings that sincfit raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class InputError(ValueError):
     """Data or options that cannot be used. The message names the cause and the cure."""
@@ -15,3 +19,12 @@ class SimulationError(ValueError):
     def __init__(self, message: str, time: float = float("nan"), states: object = None) -> None:
         super().__init__(message)
         self.time, self.states = time, states
+
+
+@contextmanager
+def naming(source: Path | str) -> Iterator[None]:
+    """Put the name of a file, an option or a channel in front of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error

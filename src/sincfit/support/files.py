@@ -10,6 +10,10 @@ from pathlib import Path
 from sincfit.support.errors import InputError
 
 
+def is_printed(output: Path | str | None) -> bool:
+    return str(output) in ("-", "/dev/stdout")
+
+
 @contextmanager
 def safe_path(path: Path | str) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, and move it into place if the block succeeds.
