@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import run, series_file
+from common import data_file, run
 from long_records import drifting
 
 SINCFIT = Path(sys.executable).with_name("sincfit")
@@ -33,5 +33,5 @@ if __name__ == "__main__":
         write_table(table, 10**6)
         print("1,000,000 rows: {:.1f} s, {:.0f} MB".format(*run(*ours)))
         for name in "SNLS80mV.csv", "laser.dat":
-            if path := series_file(name):
+            if path := data_file(f"series/{name}"):
                 print("{}: {:.1f} s, {:.0f} MB".format(name, *run(SINCFIT, "fit", path, "-o", out)))

@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 
 
-def series_file(name: str) -> Path | None:
+def data_file(name: str) -> Path | None:
     """A file of real measurements, or None with a message if it is not at hand."""
-    path = Path(os.environ.get("SINCFIT_DATA", "no-data")) / "series" / name
+    path = Path(os.environ.get("SINCFIT_DATA", "no-data")) / name
     if not path.is_file():
-        print(f"skipped: no series/{name} under SINCFIT_DATA (see docs/benchmarks.md)")
+        print(f"skipped: no {name} under SINCFIT_DATA (see docs/benchmarks.md)")
         return None
     return path
 

@@ -11,7 +11,7 @@ from collections import Counter
 
 import numpy as np
 import sympy
-from common import run, series_file
+from common import data_file, run
 from equations import System, miss, odebench, records, terms_of
 
 import sincfit
@@ -91,7 +91,7 @@ def long_record() -> None:
 
 def wrong_library() -> None:
     """The verdicts on ODEBench's other systems, whose true terms are not in the library."""
-    if path := series_file("odebench.json"):
+    if path := data_file("series/odebench.json"):
         polynomial, t = {system.name for system in odebench()}, np.linspace(0, 10, 512)
         entries = [e for e in json.loads(path.read_text()) if str(e["id"]) not in polynomial]
         for noise in 0.01, 0.05:

@@ -5,11 +5,11 @@ The data are Pezzack, Norman and Winter's (1977), as Vint and Hinrichs (1996) pu
 """
 
 import numpy as np
-from common import series_file
+from common import data_file
 
 import sincfit
 
-if __name__ == "__main__" and (path := series_file("Pezzack.txt")):
+if __name__ == "__main__" and (path := data_file("series/Pezzack.txt")):
     t, raw, noisy, measured = np.loadtxt(path, skiprows=6, unpack=True)
     for name, angle in ("raw", raw), ("noisy", noisy):
         acceleration = sincfit.fit(t, angle).derivative(2)

@@ -5,7 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = "derivatives", "held_out", "pezzack", "command", "long_records", "equations", "hard_systems"
+NAMES = (
+    "derivatives",
+    "held_out",
+    "pezzack",
+    "command",
+    "long_records",
+    "equations",
+    "hard_systems",
+    "activation",
+    "networks",
+    "sound",
+)
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

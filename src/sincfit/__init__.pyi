@@ -6,5 +6,6 @@ from .signals.result import Fit as Fit
 from .support.errors import FitWarning as FitWarning
 from .support.errors import InputError as InputError
 from .support.errors import SimulationError as SimulationError
+from .support.errors import TrainingError as TrainingError
 
 __version__: str

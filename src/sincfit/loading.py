@@ -1,26 +1,30 @@
 """`sincfit.load`: any saved result, whatever its kind."""
 
 from os import PathLike
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-import sincfit
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, naming
 from sincfit.support.modelfiles import read_model
 
 if TYPE_CHECKING:
     from sincfit import Fit, Model
+    from sincfit.nn import Field
 
-# The public name of the class for each kind, which is imported only when needed.
-KINDS = {"series": "Fit", "equations": "Model"}
+# The class for each kind, which is imported only when needed.
+KINDS = {"series": "sincfit:Fit", "equations": "sincfit:Model", "field": "sincfit.nn:Field"}
 
 
-def load(path: str | PathLike[str]) -> "Fit | Model":
+def load(path: str | PathLike[str]) -> "Fit | Model | Field":
     """Open a file written by a result's `save`. Nothing in the file is executed."""
     model = read_model(path)
     if model.kind not in KINDS:
         raise InputError(f"{path}: holds a kind of model that needs a newer sincfit; upgrade")
     try:
-        result: Fit | Model = getattr(sincfit, KINDS[model.kind]).from_file(model)
+        with naming(str(path)):
+            result: Fit | Model | Field = resolve_name(KINDS[model.kind]).from_file(model)
         return result
+    except InputError:
+        raise
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: the model is damaged; fit and save it again") from error

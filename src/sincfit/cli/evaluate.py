@@ -3,40 +3,70 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.printing import say, say_written
 from sincfit.support.errors import InputError, naming
-from sincfit.support.files import is_printed
+from sincfit.support.files import check_outputs, is_printed
 
 
 def evaluate(
     model: Annotated[
-        Path, Argument(metavar="MODEL", help="A file written by `sincfit fit --save`.")
+        Path, Argument(metavar="MODEL", help="A file written by `fit --save` or `train --save`.")
     ],
-    output: options.Output = None,
+    output: options.Rendering = None,
     plot: options.Plot = None,
-    derivative: options.Derivative = 2,
+    derivative: Annotated[
+        int | None,
+        Option(metavar="N", help="The highest derivative to write: 2 for a fit, 0 for a network."),
+    ] = None,
     at: options.At = None,
     step: options.Step = None,
     points: options.Points = None,
     extrapolate: options.Extrapolate = False,
+    size: Annotated[
+        str | None,
+        Option(metavar="WxH", help="A network's grid: width x height, or each axis in its order."),
+    ] = None,
+    scale: Annotated[
+        float | None, Option(metavar="F", help="Render an image or a volume F times as large.")
+    ] = None,
+    rate: Annotated[int | None, Option(metavar="HZ", min=1, help="A sound's sample rate.")] = None,
+    device: options.Device = None,
 ) -> None:
-    """Tabulate or plot a saved fit. With no output named, print the table."""
-    from sincfit.cli.outputs import Request
+    """Tabulate, render or plot a saved fit or network. With no output named, print the table."""
+    from sincfit.support.plots import check_plot_path, write_plot
 
     if output is None and plot is None:
         output = Path("-")
-    request = Request(output, plot, None, derivative, at, step, points, extrapolate)
-    request.check(model)
+    check_plot_path(plot)
+    check_outputs([output, plot], [model])
     result = sincfit.load(model)
-    with naming(model):
-        if not isinstance(result, sincfit.Fit):
-            raise InputError("this holds equations; use `sincfit simulate` for it")
-        times = request.times(result.t, result.timeline, result.labels)
-    request.write(result, times)
+    if isinstance(result, sincfit.Fit):
+        from sincfit.cli.outputs import Request
+
+        if (size, scale, rate, device) != (None,) * 4:
+            raise InputError(f"{model}: this is no network; choose times with --points or --step")
+        order = 2 if derivative is None else derivative
+        request = Request(output, plot, None, order, at, step, points, extrapolate)
+        request.check(model)
+        with naming(model):
+            times = request.times(result.t, result.timeline, result.labels)
+        request.write(result, times)
+    elif isinstance(result, sincfit.Model):
+        raise InputError(f"{model}: this holds equations; use `sincfit simulate` for it")
+    else:
+        from sincfit.cli.renderings import Wish, description, writer
+        from sincfit.nn.tensors import choose_device
+
+        wish = Wish(size, scale, rate, at, step, points, derivative, extrapolate or None)
+        result.to(choose_device(device))
+        if output and (note := writer(description(result), output, wish)(result)):
+            say(f"Note: {note}")
+        if plot:
+            write_plot(plot, result.plot)
     say_written(output, plot, aside=is_printed(output))
     for doubt in result.warnings:
         say(f"Warning: {doubt}", aside=True)

@@ -13,7 +13,8 @@ from sincfit.cli.evaluate import evaluate
 from sincfit.cli.fit import fit
 from sincfit.cli.printing import say
 from sincfit.cli.simulate import simulate
-from sincfit.support.errors import InputError
+from sincfit.cli.train import train
+from sincfit.support.errors import InputError, MissingExtraError, TrainingError
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -23,6 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("fit")(fit)
+app.command("train")(train)
 app.command("eval")(evaluate)
 app.command("discover")(discover)
 app.command("simulate")(simulate)
@@ -50,7 +52,7 @@ def main() -> None:
     gc.set_threshold(500_000)
     try:
         app(prog_name="sincfit")
-    except InputError as error:
+    except (InputError, MissingExtraError, TrainingError) as error:
         say(f"sincfit: {error}", aside=True)
         sys.exit(1)
     except MemoryError:

@@ -39,6 +39,18 @@ Output = Annotated[
         help="Write a table: .csv, .tsv, .txt, .xlsx, .parquet, .npy, .npz, or - to print it.",
     ),
 ]
+Rendering = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="Write a table (- prints it), or a network's image, sound or volume.",
+    ),
+]
+Device = Annotated[
+    str | None, Option("--device", metavar="D", help="cpu, cuda or mps; the fastest by default.")
+]
 Plot = Annotated[
     Path | None, Option("--plot", metavar="PNG", help="Write a plot: .png, .pdf, .svg or .jpg.")
 ]

@@ -17,7 +17,7 @@ from sincfit.io.tables import Table
 from sincfit.io.time_column import Times, find_times, is_counter, time_like, times_from
 from sincfit.support.errors import InputError, naming
 
-__all__ = ["Record", "find_column", "parse_times", "select_record"]
+__all__ = ["Record", "find_column", "parse_times", "select_record", "select_scattered"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +114,38 @@ def select_record(
         drive,
         tuple(input_names),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Scattered:
+    """Values (n, channels) at points (n, dimensions)."""
+
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    coordinates: tuple[str, ...]
+    names: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def select_scattered(
+    table: Table, coordinates: str, columns: str | None, rows: str | None
+) -> Scattered:
+    """Pick points and their values from `table`. The arguments are the command's options."""
+    with naming(table.source):
+        frame = table.frame.iloc[_parse_rows(rows, len(table.frame))]
+        frame = frame[frame.notna().any(axis=1)]
+        axes = list(dict.fromkeys(_listed_columns(table, coordinates, "--coordinates")))
+        names, skipped = _listed_columns(table, columns, "--columns"), list[str]()
+        if clash := [name for name in names if name in axes]:
+            raise InputError(f"{quoted(clash[0])} is a coordinate; leave it out of --columns")
+        if not names:
+            no_times = Times(np.zeros(0), tuple(axes))
+            names, skipped = _default_columns(table, frame, list(frame.columns), no_times)
+        x, y = (
+            _values(table, frame, axes, "--coordinates"),
+            _values(table, frame, names, "--columns"),
+        )
+    return Scattered(x, y, tuple(axes), tuple(names), (*table.notes, *skipped))
 
 
 def parse_times(text: str, *, dates: bool) -> NDArray[Any]:

@@ -9,6 +9,14 @@ class InputError(ValueError):
     """Data or options that cannot be used. The message names the cause and the cure."""
 
 
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed. The message gives the command that installs it."""
+
+
+class TrainingError(ValueError):
+    """A network's training kept diverging."""
+
+
 class FitWarning(UserWarning):
     """A result was found, but the data may not support it."""
 

@@ -1,0 +1,116 @@
+"""Any file that `sincfit train` takes, as samples and a description to keep with the model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sincfit.io import images, sound, volumes
+from sincfit.nn import Field, Grid
+from sincfit.support.errors import InputError, naming
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    coordinates: str | None
+    time: str | None
+    rate: float | None
+    columns: str | None
+    rows: str | None
+    time_unit: str | None
+    separator: str | None
+    decimal: str | None
+    date_format: str | None
+    sheet: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    x: Grid | NDArray[Any]
+    y: NDArray[Any]
+    about: dict[str, Any]
+    """Its "kind", and what is needed to write a file like it."""
+    notes: Sequence[str] = ()
+
+
+def read_source(path: Path, options: TableOptions) -> Source:
+    suffix, is_table = path.suffix.lower(), any(each is not None for each in astuple(options))
+    if suffix in images.SUFFIXES + sound.SUFFIXES:
+        if is_table:
+            raise InputError(f"{path}: this is not a table; leave out the options for columns")
+        return _image(path) if suffix in images.SUFFIXES else _sound(path)
+    if suffix == ".npy" and not is_table and (volume := volumes.read_volume(path)) is not None:
+        shape = volumes.grid_shape(volume)
+        note = f"took it as a grid of {'×'.join(map(str, shape))} cells"
+        about = {"kind": "volume", "shape": shape, "depth": volume.size // np.prod(shape).item()}
+        return Source(str(path), Grid(shape), volume, about, [note])
+    return _table(path, options)
+
+
+def quality(source: Source, field: Field) -> Iterator[str]:
+    """The error in the terms that are usual for this kind of file."""
+    error = np.sqrt(np.mean(np.square(field.report.error))) if field.report else 0
+    if source.about["kind"] == "image" and error:
+        peak = images.full_scale(source.about["dtype"])
+        yield f"  PSNR about {20 * np.log10(peak / error):.1f} dB"
+    elif source.about["kind"] == "sound" and error:
+        yield f"  signal-to-error ratio about {20 * np.log10(source.y.std() / error):.1f} dB"
+
+
+def _image(path: Path) -> Source:
+    pixels = images.read_image(path)
+    *shape, channels = pixels.shape
+    about = {"kind": "image", "shape": shape, "depth": channels, "dtype": pixels.dtype.name}
+    about["inputs"] = ["row", "column"]
+    if channels in (2, 4) and (hidden := pixels[..., -1] == 0).any():
+        pixels = pixels.astype(np.promote_types(pixels.dtype, np.float32))
+        pixels[hidden, :-1] = 0 if hidden.all() else np.nan  # Colours that nobody sees are unknown.
+    return Source(str(path), Grid(tuple(shape)), pixels, about)
+
+
+def _sound(path: Path) -> Source:
+    audio = sound.read_sound(path)
+    frames, channels = audio.samples.shape
+    about = {"kind": "sound", "shape": [frames], "depth": channels, "inputs": ["seconds"]}
+    about |= {"rate": audio.rate, "subtype": audio.subtype}
+    return Source(str(path), Grid((frames,), 1 / audio.rate), audio.samples, about)
+
+
+def _table(path: Path, options: TableOptions) -> Source:
+    # Imported here, as only tables need pandas.
+    from sincfit.io.records import select_record, select_scattered
+    from sincfit.io.tables import read_table
+    from sincfit.signals.timeline import Timeline
+
+    table = read_table(
+        path,
+        separator=options.separator,
+        decimal=options.decimal,
+        date_format=options.date_format,
+        sheet=options.sheet,
+    )
+    about: dict[str, Any]
+    if options.coordinates is not None:
+        if (options.time, options.rate, options.time_unit) != (None, None, None):
+            raise InputError(
+                "--coordinates takes the place of a time; leave out the time's options"
+            )
+        points = select_scattered(table, options.coordinates, options.columns, options.rows)
+        about = {"kind": "table", "inputs": points.coordinates, "channels": points.names}
+        return Source(table.source, points.x, points.y, about, points.notes)
+    record = select_record(
+        table, time=options.time, rate=options.rate, columns=options.columns, rows=options.rows
+    )
+    about = {"kind": "table", "inputs": [record.time_name], "channels": record.names}
+    with naming(table.source):
+        timeline = Timeline.of(record.t, options.time_unit)
+    if timeline.unit is None:
+        return Source(table.source, record.t[:, None], record.y, about, record.notes)
+    about |= {"timeline": asdict(timeline), "zone": record.zone}
+    note = f"the network's time is in {timeline.unit} from {timeline.origin}"
+    offsets = timeline.offsets(record.t)[:, None]
+    return Source(table.source, offsets, record.y, about, [*record.notes, note])

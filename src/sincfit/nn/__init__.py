@@ -1,0 +1,35 @@
+"""Coordinate networks for PyTorch, and a trainer that needs no tuning."""
+
+from sincfit.support.errors import MissingExtraError
+
+try:
+    import torch  # noqa: F401
+except ModuleNotFoundError as error:
+    raise MissingExtraError("networks need PyTorch; run: pip install 'sincfit[torch]'") from error
+
+from sincfit.nn.activations import Activation, Finer, Gabor, Gaussian, Hermite, ReLU, Sinc, Sine
+from sincfit.nn.cardinal import sinc
+from sincfit.nn.encodings import FourierEncoding, RandomFourierEncoding, SincEncoding
+from sincfit.nn.field import Field
+from sincfit.nn.fitting import fit
+from sincfit.nn.network import Network
+from sincfit.nn.samples import Grid
+
+__all__ = [
+    "Activation",
+    "Field",
+    "Finer",
+    "FourierEncoding",
+    "Gabor",
+    "Gaussian",
+    "Grid",
+    "Hermite",
+    "Network",
+    "RandomFourierEncoding",
+    "ReLU",
+    "Sinc",
+    "SincEncoding",
+    "Sine",
+    "fit",
+    "sinc",
+]

@@ -1,0 +1,249 @@
+"""The result of `sincfit.nn.fit`: a network in the user's units."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields
+from numbers import Integral
+from os import PathLike
+from typing import Any, overload
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor, nn
+
+from sincfit.nn.activations import ActivationLike
+from sincfit.nn.network import Network
+from sincfit.nn.report import Report
+from sincfit.nn.samples import Scaling
+from sincfit.nn.tensors import as_count
+from sincfit.support.arrays import as_floats
+from sincfit.support.errors import InputError, naming
+from sincfit.support.modelfiles import ModelFile, read_model, write_model
+
+CPU_CHUNK, DEVICE_CHUNK = 2048, 65_536
+MOST_ORDER = 4
+MOST_RENDERED = 2**30
+# Further from zero than this many spreads, float32 would visibly round coordinates or values.
+FAR_FROM_ZERO = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shapes in which the samples came."""
+
+    is_flat: bool  # whether x was (n,), not (n, dimensions)
+    has_channels: bool  # whether y was (n, channels), not (n,)
+    grid: Sequence[int] | None
+
+
+class Field(nn.Module):
+    """A function of coordinates (..., dimensions), both in the user's units.
+
+    Tensors give tensors, on their own device, and anything else gives NumPy arrays. The weights
+    are frozen; `requires_grad_()` thaws them for further training.
+    """
+
+    def __init__(self, network: Network, scaling: Scaling, layout: Layout) -> None:
+        super().__init__()
+        self.network, self.scaling, self.layout = network, scaling, layout
+        self.report: Report | None = None
+        self.source: dict[str, Any] = {}  # what `sincfit eval` knows of the file behind it
+        spread = np.abs(scaling.mixing).max(axis=0)
+        spread = np.where(spread > 0, spread, np.abs(scaling.mean) + (scaling.mean == 0))
+        remoteness = max(*np.abs(scaling.centre / scaling.radius), *np.abs(scaling.mean / spread))
+        sizes = np.log10(np.concatenate([scaling.radius, spread]))
+        is_extreme = remoteness > FAR_FROM_ZERO or np.abs(sizes).max() > 9
+        self.least_dtype = torch.float64 if is_extreme else torch.float32
+
+    @overload
+    def forward(self, x: Tensor, nu: int | Sequence[int] = 0) -> Tensor: ...
+    @overload
+    def forward(self, x: ArrayLike, nu: int | Sequence[int] = 0) -> NDArray[Any]: ...
+    def forward(self, x: Any, nu: int | Sequence[int] = 0) -> Any:
+        """The values, or a partial derivative: `nu` has one order for each dimension."""
+        axes = self._axes(nu)
+
+        def derivative(y: Tensor, points: Tensor) -> Tensor:
+            for axis in axes:
+                y = _jacobian(y, points)[..., axis]
+            return y
+
+        return self._evaluate(x, derivative if axes else None)
+
+    def jacobian(self, x: Any) -> Any:
+        """The first derivatives: the values' shape, then one entry for each dimension."""
+        return self._evaluate(x, _jacobian)
+
+    def laplacian(self, x: Any) -> Any:
+        """The sum of the second derivatives along the axes, in the values' shape."""
+
+        def trace(y: Tensor, points: Tensor) -> Tensor:
+            slopes = _jacobian(y, points).unbind(-1)
+            bends = [_jacobian(slope, points)[..., axis] for axis, slope in enumerate(slopes)]
+            return torch.stack(bends).sum(0)
+
+        return self._evaluate(x, trace)
+
+    def render(self, shape: int | Sequence[int] | None = None) -> NDArray[Any]:
+        """The values on an even grid, by default the one that was fitted.
+
+        The cells of a new grid tile the same area as a fitted `Grid`'s, as when an image is
+        resized. For scattered samples the grid runs from the lowest coordinates to the highest.
+        """
+        grid = self.layout.grid
+        lengths = np.ravel(grid or [] if shape is None else shape).tolist()
+        if len(lengths) != self.network.inputs:
+            raise InputError(f"give a shape of {self.network.inputs} lengths, one for each axis")
+        lengths = [as_count(length, "a length") for length in lengths]
+        check_size(lengths, self.network.outputs)
+        axes = []
+        for axis, (length, (low, high)) in enumerate(zip(lengths, self.domain.T, strict=True)):
+            cell = (high - low) / max(grid[axis] - 1, 1) if grid else 0
+            margin = (cell - (high - low + cell) / length) / 2 if grid else 0
+            axes.append(np.linspace(low - margin, high + margin, length))
+        return self.on_axes(axes)
+
+    def on_axes(self, axes: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        """The values at every combination of these coordinates, which are never all held."""
+        shape = [len(axis) for axis in axes]
+        channels = [self.network.outputs] * self.layout.has_channels
+        kind = np.float32 if self.least_dtype == torch.float32 else np.float64
+        values = np.empty([math.prod(shape), *channels], kind)
+        for first in range(0, len(values), DEVICE_CHUNK):
+            rows = np.arange(first, min(first + DEVICE_CHUNK, len(values)))
+            cells = np.unravel_index(rows, shape)
+            x = np.column_stack([axis[cell] for axis, cell in zip(axes, cells, strict=True)])
+            values[rows] = self(x[:, 0] if self.layout.is_flat else x)
+        return values.reshape(*shape, *channels)
+
+    @property
+    def domain(self) -> NDArray[np.float64]:
+        """The lowest and the highest of each coordinate, (2, dimensions)."""
+        return np.array([self.scaling.low, self.scaling.high])
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The reasons, if any, not to trust the result."""
+        return tuple(self.report.warnings if self.report else ())
+
+    def plot(self, ax: Any = None) -> Any:
+        """Curves in one dimension; otherwise a map, through the middle of any further axes."""
+        from sincfit.nn.plotting import plot_field
+
+        return plot_field(self, ax)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_model(path, self.to_file())
+
+    def to_file(self) -> ModelFile:
+        settings = {
+            "network": self.network.settings(),
+            "layout": asdict(self.layout),
+            "report": self.report and asdict(self.report),
+            "source": self.source,
+        }
+        weights = self.network.state_dict().items()
+        arrays = {f"network.{name}": values.numpy(force=True) for name, values in weights}
+        return ModelFile("field", settings, arrays | asdict(self.scaling))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], activation: ActivationLike) -> "Field":
+        """Like `sincfit.load`, for a field whose activation is your own: files hold no code."""
+        model = read_model(path)
+        with naming(str(path)):
+            if model.kind != "field":
+                raise InputError("this holds no network; open it with sincfit.load")
+            return cls.from_file(model, activation)
+
+    @classmethod
+    def from_file(cls, model: ModelFile, activation: ActivationLike | None = None) -> "Field":
+        settings = model.settings
+        network = Network.from_settings(settings["network"], activation)
+        try:
+            network.load_state_dict(tensors_under("network.", model))
+        except RuntimeError as error:
+            raise InputError("its weights do not fit its network; train it again") from error
+        scaling = Scaling(*(model.arrays[each.name] for each in fields(Scaling)))
+        field = cls(network, scaling, Layout(**settings["layout"]))
+        field.report = settings["report"] and Report(**settings["report"])
+        field.source = settings["source"]
+        return field.requires_grad_(False).eval()
+
+    def __repr__(self) -> str:
+        return "\n".join([self.network.describe(), *([str(self.report)] if self.report else [])])
+
+    def _axes(self, nu: int | Sequence[int]) -> list[int]:
+        """Each axis, as often as it is to be differentiated along."""
+        orders, inputs = np.ravel(nu).tolist(), self.network.inputs
+        if orders != [0] and (
+            len(orders) != inputs
+            or not all(isinstance(order, Integral) and int(order) >= 0 for order in orders)
+            or sum(orders) > MOST_ORDER
+        ):
+            raise InputError(
+                f"nu must give a whole order for each of the {inputs} dimensions, "
+                f"{MOST_ORDER} in all at most, not {nu}"
+            )
+        return [axis for axis, order in enumerate(orders) for _ in range(order)]
+
+    def _evaluate(self, x: Any, derive: Callable[[Tensor, Tensor], Tensor] | None) -> Any:
+        if not isinstance(x, Tensor):
+            with torch.no_grad():
+                return self._evaluate(torch.from_numpy(as_floats(x, "x").copy()), derive).numpy()
+        inputs = self.network.inputs
+        is_bare = inputs == 1 and (x.ndim < 2 or x.shape[-1] != 1)
+        if not is_bare and x.shape[-1:] != (inputs,):
+            raise InputError(f"x has the shape {tuple(x.shape)}; its last length must be {inputs}")
+        dtype = torch.promote_types(x.dtype, self.least_dtype)
+        points = x.reshape(-1, inputs).to(torch.float32 if x.is_mps else dtype)
+        weights = self.network.parameters()
+        is_tracked = torch.is_grad_enabled() and any(each.requires_grad for each in (x, *weights))
+
+        def at(points: Tensor) -> Tensor:
+            if derive is None:
+                return self._values(points)
+            with torch.inference_mode(False), torch.enable_grad():
+                points = (
+                    points
+                    if is_tracked and x.requires_grad
+                    else points.detach().clone().requires_grad_()
+                )
+                result = derive(self._values(points), points)
+            return result if is_tracked else result.detach()
+
+        size = CPU_CHUNK if self.network.gain.is_cpu else DEVICE_CHUNK
+        result = torch.cat([at(chunk) for chunk in torch.split(points, size)])
+        result = result if self.layout.has_channels else result[:, 0]
+        return result.reshape((*(x.shape if is_bare else x.shape[:-1]), *result.shape[1:]))
+
+    def _values(self, points: Tensor) -> Tensor:
+        scaling, weights = self.scaling, self.network.gain
+        centre, radius, mean, mixing = (
+            torch.as_tensor(each, dtype=points.dtype, device=points.device)
+            for each in (scaling.centre, scaling.radius, scaling.mean, scaling.mixing)
+        )
+        outputs = self.network(((points - centre) / radius).to(weights.dtype).to(weights.device))
+        with torch.autocast(points.device.type, enabled=False):
+            return torch.addmm(mean, outputs.to(points.device).to(points.dtype), mixing)
+
+
+def check_size(shape: Sequence[int], channels: int) -> None:
+    if math.prod(shape) * channels > MOST_RENDERED:
+        raise InputError(f"that is over {MOST_RENDERED:,} values; ask for a smaller size")
+
+
+def tensors_under(prefix: str, model: ModelFile) -> dict[str, Tensor]:
+    named = model.arrays.items()
+    return {key.removeprefix(prefix): torch.tensor(a) for key, a in named if key.startswith(prefix)}
+
+
+def _jacobian(y: Tensor, points: Tensor) -> Tensor:
+    """(n, channels, dimensions). Each row of `y` depends on its own point alone."""
+    rows = [
+        torch.autograd.grad(channel.sum(), points, create_graph=True, materialize_grads=True)[0]
+        if channel.requires_grad
+        else torch.zeros_like(points)
+        for channel in y.unbind(1)
+    ]
+    return torch.stack(rows, dim=1)
