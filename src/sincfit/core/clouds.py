@@ -1,0 +1,121 @@
+"""Points near a curve in the plane or a surface in space: local quadrics, noise and spacing."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sincfit.support.arrays import Floats, Ints
+
+PROBES = 400
+CHUNK_CELLS = 200_000  # neighbours handled at once, to stay in the cache
+MOST_NEIGHBOURS = 800
+
+
+@dataclass(frozen=True)
+class Quadrics:
+    """For each query, a height of degree two over the principal plane of its neighbours."""
+
+    normals: Floats  # of unit length and either sign
+    heights: Floats  # the query plus this many normals lies on the quadric
+    residuals: Floats  # the neighbours' RMS distance from it
+
+
+@dataclass(frozen=True)
+class Measures:
+    noise: float  # the RMS distance from the surface, with any detail too fine for the sampling
+    spacing: float  # the side of the square, or the segment, that each point has to itself
+
+
+def tree_of(points: Floats) -> KDTree:
+    return KDTree(points, balanced_tree=False, compact_nodes=False)
+
+
+def nearest(tree: KDTree, queries: Floats, count: int) -> tuple[Floats, Ints]:
+    """Distances and indices, each (queries, count), or fewer columns if the tree is smaller."""
+    distances, indices = tree.query(queries, min(count, tree.n))
+    return np.reshape(distances, (len(queries), -1)), np.reshape(indices, (len(queries), -1))
+
+
+def patch_size(radius: Floats, dimensions: int) -> Floats:
+    """The length or area within this distance on a flat curve or surface."""
+    return 2 * radius if dimensions == 2 else math.pi * radius**2
+
+
+def quadrics(points: Floats, queries: Floats, near: Ints, weights: Floats | None = None) -> Quadrics:
+    """`near` and `weights` have a row of neighbours for each query."""
+    size = max(CHUNK_CELLS // near.shape[1], 1)
+    parts = [
+        _fit(points[near[rows]] - queries[rows, None], None if weights is None else weights[rows])
+        for rows in (slice(first, first + size) for first in range(0, len(near), size))
+    ]
+    return Quadrics(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def measure_cloud(points: Floats, rng: np.random.Generator) -> Measures:
+    """Quadrics are fitted to ever more neighbours, until their patch is far wider than it is thick."""
+    count, dimensions = points.shape
+    tree, terms = tree_of(points), 3 * (dimensions - 1)
+    probes = points[rng.choice(count, min(count, PROBES), replace=False)]
+    neighbours = min(4 * dimensions, count)
+    while True:
+        distances, near = nearest(tree, probes, neighbours)
+        freedom = max(neighbours - terms, 1)
+        # The median of an RMS with few degrees of freedom lies below the deviation.
+        correction = math.sqrt(neighbours / freedom) * (1 + 0.36 / freedom)
+        noise = correction * float(np.median(quadrics(points, probes, near).residuals))
+        radius = np.median(distances[:, -1])
+        if radius > 5 * noise or neighbours > min(MOST_NEIGHBOURS, count / 50):
+            share = float(patch_size(radius, dimensions)) / max(neighbours - 1, 1)
+            return Measures(noise, share ** (1 / (dimensions - 1)))
+        neighbours *= 2
+
+
+def cell_labels(points: Floats, side: float) -> Ints:
+    """The occupied cells of a grid are numbered from 0, in an order that keeps neighbours close."""
+    cells = np.floor((points - points.min(axis=0)) / side).clip(max=2**20).astype(np.int64)
+    return np.unique(cells @ (2**21) ** np.arange(points.shape[1]), return_inverse=True)[1]
+
+
+def group_means(values: Floats, labels: Ints, weights: Floats) -> Floats:
+    sums = [np.bincount(labels, weights * column) for column in values.T]
+    return np.asarray(np.column_stack(sums) / np.bincount(labels, weights)[:, None])
+
+
+def unit(vectors: Floats) -> Floats:
+    """Zero vectors stay zero."""
+    return np.asarray(vectors / np.sqrt(dots(vectors, vectors)).clip(1e-300)[..., None])
+
+
+def dots(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("...i,...i->...", first, second))
+
+
+def _fit(offsets: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+    count, neighbours, dimensions = offsets.shape
+    weights = np.ones((count, neighbours)) if weights is None else weights
+    shares = (weights / weights.sum(axis=1, keepdims=True))[:, None]
+    centre = shares @ offsets
+    centred = offsets - centre
+    variances, frames = np.linalg.eigh((centred.mT * shares) @ centred)
+    size = np.sqrt(variances[:, -1]).clip(1e-150)[:, None, None]
+    # The last column is the query itself.
+    local = frames.mT @ np.concatenate([centred, -centre], axis=1).mT / size
+    height, across = local[:, :1], local[:, 1:]
+    pairs = list(combinations_with_replacement(range(dimensions - 1), 2))
+    products = [across[:, [i]] * across[:, [j]] for i, j in pairs]
+    design = np.concatenate([np.ones_like(height), across, *products], axis=1)
+    weighted = design[..., :-1] * shares
+    gram = weighted @ design[..., :-1].mT + 1e-7 * np.eye(design.shape[1])
+    coefficients = np.linalg.solve(gram, weighted @ height[..., :-1].mT)
+    misses = (coefficients.mT @ design - height) * size
+
+    slopes = coefficients[:, 1:dimensions, 0].copy()
+    for bend, (i, j) in zip(coefficients[:, dimensions:, 0].T, pairs, strict=True):
+        slopes[:, i] += bend * across[:, j, -1]
+        slopes[:, j] += bend * across[:, i, -1]
+    normals = unit(frames[..., 0] - dots(frames[..., 1:], slopes[:, None]))
+    residuals = np.sqrt(dots(misses[:, 0, :-1] ** 2, shares[:, 0]))
+    return normals, misses[:, 0, -1] * dots(normals, frames[..., 0]), residuals
