@@ -25,7 +25,8 @@ def loss(field, x, y):
     return misses.square().mean() + 0.02 * (slopes - 1).square().mean()
 
 
-field = sincfit.nn.fit(x, y, loss=loss, width=64, hidden_layers=3, steps=300, batch=512)
+# A creased function has unit slope too. A low frequency steers training to the smoothest one.
+field = sincfit.nn.fit(x, y, loss=loss, frequency=0.2, width=64, hidden_layers=3, batch=512)
 print(field)
 
 truth = np.hypot(np.hypot(space[:, 0], space[:, 1]) - 1, space[:, 2]) - 0.4

@@ -7,5 +7,7 @@ from .support.errors import FitWarning as FitWarning
 from .support.errors import InputError as InputError
 from .support.errors import SimulationError as SimulationError
 from .support.errors import TrainingError as TrainingError
+from .surfaces.reconstruction import reconstruct as reconstruct
+from .surfaces.result import Surface as Surface
 
 __version__: str

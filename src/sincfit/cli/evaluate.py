@@ -1,21 +1,20 @@
 """`sincfit eval`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.printing import say, say_written
+from sincfit.cli.surface import check_shape_output, write_shape
 from sincfit.support.errors import InputError, naming
 from sincfit.support.files import check_outputs, is_printed
 
 
 def evaluate(
-    model: Annotated[
-        Path, Argument(metavar="MODEL", help="A file written by `fit --save` or `train --save`.")
-    ],
+    model: Annotated[Path, Argument(metavar="MODEL", help="A file written by --save.")],
     output: options.Rendering = None,
     plot: options.Plot = None,
     derivative: Annotated[
@@ -34,39 +33,53 @@ def evaluate(
         float | None, Option(metavar="F", help="Render an image or a volume F times as large.")
     ] = None,
     rate: Annotated[int | None, Option(metavar="HZ", min=1, help="A sound's sample rate.")] = None,
+    faces: options.Faces = None,
     device: options.Device = None,
 ) -> None:
-    """Tabulate, render or plot a saved fit or network. With no output named, print the table."""
+    """Tabulate, render or plot a saved fit, network or surface. With no output named, print the table."""
     from sincfit.support.plots import check_plot_path, write_plot
 
     if output is None and plot is None:
         output = Path("-")
     check_plot_path(plot)
     check_outputs([output, plot], [model])
-    result = sincfit.load(model)
-    if isinstance(result, sincfit.Fit):
+    result: Any = sincfit.load(model)
+    kind = type(result).__name__  # Naming the classes themselves would import all of them.
+    if kind == "Model":
+        raise InputError(f"{model}: this holds equations; use `sincfit simulate` for it")
+    table = {"derivative": derivative, "at": at, "step": step, "points": points}
+    network = {"size": size, "scale": scale, "rate": rate, "device": device}
+    foreign = {
+        "Fit": network | {"faces": faces},
+        "Field": {"faces": faces},
+        "Surface": table | network | {"extrapolate": extrapolate or None},
+    }
+    if wrong := [name for name, value in foreign[kind].items() if value is not None]:
+        raise InputError(f"{model}: --{wrong[0]} does not apply to a {kind.lower()}; leave it out")
+
+    notes: list[str | None] = []
+    if kind == "Fit":
         from sincfit.cli.outputs import Request
 
-        if (size, scale, rate, device) != (None,) * 4:
-            raise InputError(f"{model}: this is no network; choose times with --points or --step")
         order = 2 if derivative is None else derivative
         request = Request(output, plot, None, order, at, step, points, extrapolate)
         request.check(model)
         with naming(model):
             times = request.times(result.t, result.timeline, result.labels)
         request.write(result, times)
-    elif isinstance(result, sincfit.Model):
-        raise InputError(f"{model}: this holds equations; use `sincfit simulate` for it")
-    else:
+    elif output and kind == "Surface":
+        check_shape_output(output, result.dimensions, faces)
+        notes += write_shape(result, output, faces)
+    elif output:
         from sincfit.cli.renderings import Wish, description, writer
         from sincfit.nn.tensors import choose_device
 
         wish = Wish(size, scale, rate, at, step, points, derivative, extrapolate or None)
-        result.to(choose_device(device))
-        if output and (note := writer(description(result), output, wish)(result)):
-            say(f"Note: {note}")
-        if plot:
-            write_plot(plot, result.plot)
+        notes.append(writer(description(result), output, wish)(result.to(choose_device(device))))
+    if plot and kind != "Fit":
+        write_plot(plot, result.plot)
+    for note in filter(None, notes):
+        say(f"Note: {note}")
     say_written(output, plot, aside=is_printed(output))
     for doubt in result.warnings:
         say(f"Warning: {doubt}", aside=True)

@@ -13,6 +13,7 @@ from sincfit.cli.evaluate import evaluate
 from sincfit.cli.fit import fit
 from sincfit.cli.printing import say
 from sincfit.cli.simulate import simulate
+from sincfit.cli.surface import surface
 from sincfit.cli.train import train
 from sincfit.support.errors import InputError, MissingExtraError, TrainingError
 
@@ -24,6 +25,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("fit")(fit)
+app.command("surface")(surface)
 app.command("train")(train)
 app.command("eval")(evaluate)
 app.command("discover")(discover)
@@ -42,7 +44,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Noisy, uneven samples in; curves, derivatives and equations out."""
+    """Noisy, uneven samples in; curves, equations, meshes and networks out."""
 
 
 def main() -> None:

@@ -45,8 +45,11 @@ Rendering = Annotated[
         "--output",
         "-o",
         metavar="OUT",
-        help="Write a table (- prints it), or a network's image, sound or volume.",
+        help="Write a table (- prints it), or an image, sound, volume or mesh.",
     ),
+]
+Faces = Annotated[
+    int | None, Option("--faces", metavar="N", min=100, help="The most faces in a mesh.")
 ]
 Device = Annotated[
     str | None, Option("--device", metavar="D", help="cpu, cuda or mps; the fastest by default.")

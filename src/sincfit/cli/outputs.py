@@ -16,7 +16,7 @@ from sincfit.signals.result import Fit, Labels, checked_order
 from sincfit.signals.timeline import Timeline
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
-from sincfit.support.files import check_outputs
+from sincfit.support.files import check_model_output, check_outputs
 from sincfit.support.plots import check_plot_path, write_plot
 
 MOST_PLOTTED_DERIVATIVES = 4
@@ -100,8 +100,7 @@ def check_requests(
 ) -> None:
     """Refuse outputs that could not be written, before any work is done."""
     check_plot_path(plot)
-    if str(model) == "-":
-        raise InputError("a model cannot be printed; give --save a file name")
+    check_model_output(model)
     if table is not None:
         check_table_output(table, 0)
     check_outputs([table, plot, model], sources)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from sincfit.cli import options
 from sincfit.cli.printing import say, say_written
 from sincfit.support.errors import FitWarning, InputError, naming
-from sincfit.support.files import check_outputs, is_printed
+from sincfit.support.files import check_model_output, check_outputs, is_printed
 
 
 def train(
@@ -63,8 +63,7 @@ def train(
 
     if not (save or output or plot):
         raise InputError("the network would be lost; give --save MODEL, -o OUT or --plot PNG")
-    if is_printed(save):
-        raise InputError("a model cannot be printed; give --save a file name")
+    check_model_output(save)
     checkpoint = save and save.with_name(f"{save.name}.partial")
     check_plot_path(plot)
     check_outputs([save, checkpoint, output, plot], [file])

@@ -6,6 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import chdtri
 
 from sincfit.support.arrays import Floats, Ints
 
@@ -26,6 +27,7 @@ class Quadrics:
 @dataclass(frozen=True)
 class Measures:
     noise: float  # the RMS distance from the surface, with any detail too fine for the sampling
+    floor: float  # the same where the surface is plainest, which leaves out most of that detail
     spacing: float  # the side of the square, or the segment, that each point has to itself
 
 
@@ -44,7 +46,9 @@ def patch_size(radius: Floats, dimensions: int) -> Floats:
     return 2 * radius if dimensions == 2 else math.pi * radius**2
 
 
-def quadrics(points: Floats, queries: Floats, near: Ints, weights: Floats | None = None) -> Quadrics:
+def quadrics(
+    points: Floats, queries: Floats, near: Ints, weights: Floats | None = None
+) -> Quadrics:
     """`near` and `weights` have a row of neighbours for each query."""
     size = max(CHUNK_CELLS // near.shape[1], 1)
     parts = [
@@ -62,14 +66,14 @@ def measure_cloud(points: Floats, rng: np.random.Generator) -> Measures:
     neighbours = min(4 * dimensions, count)
     while True:
         distances, near = nearest(tree, probes, neighbours)
-        freedom = max(neighbours - terms, 1)
-        # The median of an RMS with few degrees of freedom lies below the deviation.
-        correction = math.sqrt(neighbours / freedom) * (1 + 0.36 / freedom)
-        noise = correction * float(np.median(quadrics(points, probes, near).residuals))
+        # Under pure noise the squared residuals follow a χ² law, so every quantile gives its level.
+        shares, freedom = np.array([0.5, 0.1]), max(neighbours - terms, 1)
+        levels = np.quantile(quadrics(points, probes, near).residuals, shares)
+        noise, floor = (levels * np.sqrt(neighbours / chdtri(freedom, 1 - shares))).tolist()
         radius = np.median(distances[:, -1])
         if radius > 5 * noise or neighbours > min(MOST_NEIGHBOURS, count / 50):
             share = float(patch_size(radius, dimensions)) / max(neighbours - 1, 1)
-            return Measures(noise, share ** (1 / (dimensions - 1)))
+            return Measures(noise, min(floor, noise), share ** (1 / (dimensions - 1)))
         neighbours *= 2
 
 

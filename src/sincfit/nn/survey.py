@@ -43,6 +43,8 @@ def survey(samples: Samples, smooth: bool | None, rng: np.random.Generator) -> S
     if samples.is_constant or samples.inputs > MOST_DIMENSIONS:
         return Survey(np.minimum(resolved, 1.0), 0.0)
     y = y[:, rng.permutation(np.flatnonzero(samples.varies))[:MOST_CHANNELS]]
+    has_value = ~np.isnan(y).all(axis=1)
+    x, y, count = x[has_value], y[has_value], int(has_value.sum())
     probes = rng.choice(count, min(count, PROBES), replace=False)
     tree = KDTree(x * levels, balanced_tree=False)
 

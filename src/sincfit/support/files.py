@@ -35,6 +35,11 @@ def safe_path(path: Path | str) -> Iterator[Path]:
         raise InputError(f"{path}: cannot write it ({cause}); choose another output") from error
 
 
+def check_model_output(path: Path | None) -> None:
+    if is_printed(path):
+        raise InputError("a model cannot be printed; give --save a file name")
+
+
 def check_outputs(
     outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]
 ) -> None:

@@ -1,0 +1,1 @@
+"""Curves and surfaces from points, as zero sets of band-limited functions."""

@@ -1,0 +1,92 @@
+"""The points as the fit sees them, and their pooling when they are too noisy or too many."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from sincfit.core.clouds import (
+    cell_labels,
+    dots,
+    group_means,
+    nearest,
+    patch_size,
+    quadrics,
+    tree_of,
+    unit,
+)
+from sincfit.support.arrays import Floats, Ints, Mask
+
+NEIGHBOURS = 12
+SAME_SIDE = 0.3  # Normals with a smaller dot product lie on two sides of a thin wall.
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    points: Floats
+    normals: Floats  # zero where unknown
+    colours: Floats  # with no columns if there are none
+    counts: Floats  # how many of the user's points each stands for
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Mask | Ints) -> "Cloud":
+        return Cloud(self.points[rows], self.normals[rows], self.colours[rows], self.counts[rows])
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.points.shape[1])
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return tree_of(self.points)
+
+    @cached_property
+    def neighbours(self) -> tuple[Floats, Ints]:
+        """The distances and indices of each point's nearest others."""
+        distances, indices = nearest(self.tree, self.points, NEIGHBOURS + 1)
+        return distances[:, 1:], indices[:, 1:]
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """The spacing of the points around each."""
+        distances = self.neighbours[0]
+        room = patch_size(distances[:, -1], self.dimensions) / distances.shape[1]
+        return room ** (1 / (self.dimensions - 1))
+
+    def merged(self, labels: Ints) -> "Cloud":
+        """One point for each label, which may skip numbers."""
+        labels = np.cumsum(np.bincount(labels) > 0)[labels] - 1
+        columns = np.hstack([self.points, self.normals, self.colours])
+        means = group_means(columns, labels, self.counts)
+        points, normals, colours = np.hsplit(means, [self.dimensions, 2 * self.dimensions])
+        return Cloud(points.copy(), unit(normals), colours, np.bincount(labels, self.counts))
+
+    def by_side(self, labels: Ints) -> Ints:
+        """The labels split in two where their normals disagree."""
+        leaders = np.zeros(labels.max() + 1, np.intp)
+        leaders[labels] = np.arange(len(self))
+        agreement = dots(self.normals, self.normals[leaders[labels]])
+        return np.asarray(2 * labels + ((agreement < SAME_SIDE) & (agreement != 0)))
+
+
+def pooled(cloud: Cloud, side: float, noise: float) -> Cloud:
+    """Means of groups about `side` across.
+
+    A grid's cells would slice the noise into layers. So their means are first moved to the middle
+    of it, and each group is then a whole column of points across the surface.
+    """
+    labels = cell_labels(cloud.points, max(side, 2.25 * noise))
+    if noise > 0.2 * side:
+        cells = cloud.merged(labels)
+        seeds = cells.points
+        for _ in range(2):
+            distances, near = nearest(cells.tree, seeds, 10 * cloud.dimensions)
+            falloff = 1 - distances**2 / (1.05 * distances[:, -1:] ** 2 + 1e-300)
+            fits = quadrics(cells.points, seeds, near, falloff * cells.counts[near])
+            seeds = seeds + fits.heights.clip(-3 * noise, 3 * noise)[:, None] * fits.normals
+        seeds = replace(cells, points=seeds).merged(cell_labels(seeds, side)).points
+        labels = nearest(tree_of(seeds), cloud.points, 1)[1][:, 0]
+    return cloud.merged(cloud.by_side(labels))

@@ -1,0 +1,162 @@
+"""`sincfit.reconstruct`: from points to a curve or a surface."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sincfit.core.clouds import Measures, cell_labels, dots, measure_cloud, patch_size, unit
+from sincfit.support.arrays import Floats, as_positive
+from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.progress import progress_count
+from sincfit.support.threads import one_blas_thread
+from sincfit.surfaces import orientation
+from sincfit.surfaces.cloud import Cloud, pooled
+from sincfit.surfaces.implicit import Solver, mean_coefficients
+from sincfit.surfaces.inputs import as_cloud, require_shape
+from sincfit.surfaces.outliers import strays
+from sincfit.surfaces.report import Findings
+from sincfit.surfaces.result import Surface
+from sincfit.surfaces.settings import Settings
+from sincfit.surfaces.whitening import Whitener
+
+NOISY_ROUNDS, ROUND_SLACK = 3, 3
+SHAPELESS = 0.035  # Noise above this share of the diagonal leaves little of a shape.
+SEALED = 0.25  # The normals of a closed shape cancel, to well within this share.
+
+
+def reconstruct(
+    points: ArrayLike,
+    normals: ArrayLike | None = None,
+    *,
+    colours: ArrayLike | None = None,
+    closed: bool | None = None,
+    noise: float | None = None,
+    resolution: float | None = None,
+    keep_outliers: bool = False,
+    rng: int | np.random.Generator = 0,
+    progress: bool = False,
+) -> Surface:
+    """Find the curve or the surface that points lie on.
+
+    Parameters
+    ----------
+    points : (n, 2) or (n, 3), in any order and any units. Rows with NaN are set aside.
+    normals : like `points`, if known. A zero or NaN row marks an unknown one.
+    colours : RGB for each point, from 0 to 255 or from 0 to 1, for the mesh.
+    closed : True fills every hole, and False trims the surface to the points. By default a shape
+        is closed if that invents little of it.
+    noise : the points' RMS distance from the true surface; found by default.
+    resolution : the size of the mesh's cells. By default it follows the spacing and the noise.
+    keep_outliers : fit stray points too.
+    rng : seeds the choice of probes and of an order for the points.
+    progress : count the work on standard error if it takes a while.
+
+    Raises ValueError for too few or collinear points, and warns with `FitWarning` if the points
+    are more a cloud than a shape.
+
+    Examples
+    --------
+    >>> angles = np.linspace(0, 2 * np.pi, 50, endpoint=False)
+    >>> circle = reconstruct(2 * np.column_stack([np.cos(angles), np.sin(angles)]))
+    >>> print(circle.contains([[0, 0], [2, 2]]), circle.curvature([2, 0]).round(1))
+    [ True False] 0.5
+    """
+    stated_noise = None if noise is None else as_positive(noise, "noise") if noise else 0.0
+    cell = None if resolution is None else as_positive(resolution, "resolution")
+    cloud, places = as_cloud(points, normals, colours)
+    generator = np.random.default_rng(rng)
+    with one_blas_thread(), progress_count(progress) as report:
+        report("measuring")
+        require_shape(cloud)
+        centre, size = _frame(cloud.points)
+        cloud = replace(cloud, points=(cloud.points - centre) / size)
+        measures = measure_cloud(cloud.points, generator)
+        is_stray = np.zeros(len(cloud), bool) if keep_outliers else strays(cloud, measures)
+        if is_stray.any():  # They stretched the frame, and raised the noise.
+            require_shape(cloud := cloud[~is_stray])
+            shift, stretch = _frame(cloud.points)
+            cloud = replace(cloud, points=(cloud.points - shift) / stretch)
+            centre, size = centre + size * shift, size * stretch
+            measures = measure_cloud(cloud.points, generator)
+
+        has_normals = np.mean(cloud.normals.any(axis=1)) > 0.5
+        is_oriented = has_normals and orientation.is_consistent(cloud)
+        settings = Settings.of(
+            cloud,
+            measures,
+            is_oriented,
+            None if stated_noise is None else stated_noise / size,
+            cell and cell / size,
+        )
+        report("pooling")
+        cloud = settings.reduced(
+            cloud if is_oriented else replace(cloud, normals=0 * cloud.normals)
+        )
+        cloud, patches, solver, origin, converged = _solve(cloud, settings, generator, report)
+
+    doubts = [] if converged else ["the solver did not converge; state the noise if you know it"]
+    if measures.noise > SHAPELESS:
+        doubts.append("the points are too scattered or too few to show a shape clearly")
+    if has_normals and not is_oriented:
+        origin = "found, as the given ones point both ways"
+    skipped = int(np.sum(places < 0))
+    findings = Findings(
+        size * settings.noise, size * measures.spacing, skipped, origin, closed, doubts
+    )
+    outliers = np.append(is_stray, False)[places]
+    surface = Surface(
+        centre,
+        size,
+        settings.grid,
+        solver.prior,
+        cloud,
+        patches,
+        solver.weights,
+        outliers,
+        findings,
+        solver.coefficients,
+    )
+    if solver.coefficients.min() >= 0:
+        raise InputError("the points outline no shape; check their columns, and the normals")
+    for text in doubts:
+        warnings.warn(text, FitWarning, stacklevel=2)
+    return surface
+
+
+def _frame(points: Floats) -> tuple[Floats, float]:
+    low, high = points.min(axis=0), points.max(axis=0)
+    return low / 2 + high / 2, math.hypot(*(high - low))
+
+
+def _solve(
+    cloud: Cloud, settings: Settings, rng: np.random.Generator, report: Callable[[str], object]
+) -> tuple[Cloud, Floats, Solver, str, bool]:
+    variances, prior = settings.variances(cloud), settings.prior
+    whitener = Whitener.of(cloud.points, variances, prior, rng)
+    areas = cloud.gaps[:, None] ** (cloud.dimensions - 1)
+    normals, origin = cloud.normals, "as given"
+    if not settings.is_oriented:
+        spacing, scatter = np.median(cloud.gaps), settings.noise / np.sqrt(cloud.counts.mean())
+        tick = partial(report, "orienting")
+        normals, origin = orientation.orient(cloud, spacing, scatter, whitener, tick), "found"
+        if not settings.is_noisy:
+            normals = orientation.refined(normals, whitener)
+    patches = areas * normals
+    is_sealed = np.linalg.norm(patches.sum(axis=0)) < SEALED * areas.sum()
+    if is_sealed and np.sum(patches * cloud.points) < 0:
+        normals, patches = -normals, -patches
+        origin = "reversed, as they pointed inwards" if settings.is_oriented else origin
+
+    mean = mean_coefficients(settings.grid, cloud.points, patches)
+    solver = Solver(settings.grid, prior, cloud.points, variances, whitener, mean)
+    tick = partial(report, "solving")
+    for _ in range(NOISY_ROUNDS if settings.is_noisy and not settings.is_oriented else 0):
+        solver.solve(normals, tick, slack=ROUND_SLACK)
+        normals = unit(solver.readings()[:, 1:])
+    converged = solver.solve(normals, tick)
+    return replace(cloud, normals=normals), patches, solver, origin, converged

@@ -1,0 +1,254 @@
+"""The result of `sincfit.reconstruct`."""
+
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from numbers import Integral
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sincfit.core.clouds import dots, nearest, tree_of, unit
+from sincfit.core.splines import Singles, SplineGrid
+from sincfit.support.arrays import Floats, Mask, as_floats
+from sincfit.support.errors import InputError
+from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.surfaces import trimming
+from sincfit.surfaces.cloud import Cloud
+from sincfit.surfaces.contours import Contour, newton_moves, zero_set
+from sincfit.surfaces.implicit import mean_coefficients
+from sincfit.surfaces.prior import Prior
+from sincfit.surfaces.report import Findings, summary
+
+if TYPE_CHECKING:
+    from trimesh import Trimesh
+
+# A shape is closed if no more of it than this has to be invented.
+MOST_INVENTED = {2: 0.06, 3: 0.13}
+FEWEST_FACES = 100
+NEWTON_STEPS, LONGEST_MOVE, ON_SURFACE = 8, 0.03, 1e-7
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Surface:
+    """A curve in the plane or a surface in space, as the zero set of a band-limited function.
+
+    Points are (..., dimensions), and all lengths are in their units.
+    """
+
+    centre: Floats
+    size: float  # The rest is relative to the centre, in units of this diagonal.
+    grid: SplineGrid
+    prior: Prior
+    cloud: Cloud
+    patches: Floats
+    weights: Floats
+    outliers: Mask
+    """True for each of the given points that was set aside as stray."""
+    findings: Findings
+    solved: Singles | None = field(default=None)  # the coefficients, if they are at hand
+
+    def __call__(self, points: ArrayLike) -> Floats:
+        """Negative inside and positive outside; near the surface, about the distance from it."""
+        x, shape = self._scaled(points)
+        return self.size * self._read(x)[:, 0].reshape(shape[:-1])
+
+    def contains(self, points: ArrayLike) -> Mask:
+        """For an open scan, whether a point lies just behind it."""
+        return self(points) < 0
+
+    def normals(self, points: ArrayLike) -> Floats:
+        """The outward unit normals at the points' projections."""
+        x, shape = self._scaled(points)
+        return unit(self._read(self._projected(x))[:, 1:]).reshape(shape)
+
+    def project(self, points: ArrayLike) -> Floats:
+        """The points moved on to the surface along its normals, which denoises a scan."""
+        x, shape = self._scaled(points)
+        return (self.centre + self.size * self._projected(x)).reshape(shape)
+
+    def curvature(self, points: ArrayLike, kind: str = "mean") -> Floats:
+        """At the points' projections: "mean", "gaussian" or "principal" (on a last axis, rising).
+
+        It is positive where the shape is convex, and is averaged over about the points' spacing.
+        """
+        if kind not in ("mean", "gaussian", "principal"):
+            raise InputError(f"kind must be 'mean', 'gaussian' or 'principal', not {kind!r}")
+        x, shape = self._scaled(points)
+        x = self._projected(x)
+        is_known = np.isfinite(x).all(axis=1)
+        x, reach = x[is_known], max(self.grid.step, self.findings.spacing / self.size / 2)
+        tangents = np.linalg.svd(self._read(x)[:, None, 1:]).Vh[:, 1:]
+        turns = []
+        for move in reach * tangents.swapaxes(0, 1):
+            ahead, behind = self._projected(x + move), self._projected(x - move)
+            turn = unit(self._read(ahead)[:, 1:]) - unit(self._read(behind)[:, 1:])
+            run = dots(ahead - behind, move / reach).clip(reach)
+            turns.append(dots(tangents, turn[:, None]) / run[:, None])
+        operator = np.stack(turns, axis=1)
+        principal = np.full((len(is_known), self.dimensions - 1), np.nan)
+        principal[is_known] = np.linalg.eigvalsh(operator + operator.mT) / (2 * self.size)
+        principal = principal.reshape(*shape[:-1], self.dimensions - 1)
+        if kind == "principal":
+            return principal
+        return np.asarray(principal.mean(axis=-1) if kind == "mean" else principal.prod(axis=-1))
+
+    def mesh(self, faces: int | None = None) -> "Trimesh":
+        """Triangles, at most `faces` of them, with the scan's colours if it had any."""
+        from trimesh import Trimesh
+
+        if self.dimensions == 2:
+            raise InputError("points in a plane give curves, not a mesh; call curves()")
+        contour = self._within(faces)
+        colours = self._colours(contour.vertices) if self.cloud.colours.size else None
+        vertices = self.centre + self.size * contour.vertices
+        return Trimesh(vertices, contour.cells.copy(), vertex_colors=colours, process=False)
+
+    def curves(self) -> list[Floats]:
+        """Polylines, each (m, 2). A closed one repeats its first point at its end."""
+        if self.dimensions == 3:
+            raise InputError("points in space give a mesh, not curves; call mesh()")
+        vertices = self.centre + self.size * self.contour.vertices
+        return [vertices[chain] for chain in self.contour.chains()]
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.centre)
+
+    @property
+    def noise(self) -> float:
+        """The points' RMS distance from the true surface, as estimated or stated."""
+        return self.findings.noise
+
+    @property
+    def bandwidth(self) -> float:
+        """The function's highest frequency, in cycles per unit of length."""
+        return self.prior.band / (2 * np.pi * self.size)
+
+    @property
+    def closed(self) -> bool:
+        """Whether holes are filled, rather than the surface trimmed to the points."""
+        forced = self.findings.forced_closed
+        return self.invented <= MOST_INVENTED[self.dimensions] if forced is None else forced
+
+    @cached_property
+    def invented(self) -> float:
+        """The share of the closed surface that lies far from every point."""
+        return trimming.invented_share(self._whole[0], self.cloud, self.noise / self.size)
+
+    @property
+    def fragments(self) -> int:
+        """How many separate parts were dropped for having almost no points."""
+        return self._whole[1]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The reasons, if any, not to trust the result."""
+        return tuple(self.findings.warnings)
+
+    @cached_property
+    def contour(self) -> Contour:
+        return self._finished(self._whole[0])
+
+    def plot(self, ax: Any = None) -> Any:
+        """The curves over their points, or the surface from two sides."""
+        from sincfit.surfaces.plotting import plot_surface
+
+        return plot_surface(self, ax)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        settings = {name: asdict(getattr(self, name)) for name in ("grid", "prior", "findings")}
+        arrays = {
+            name: getattr(self, name) for name in ("centre", "patches", "weights", "outliers")
+        }
+        arrays |= {each.name: getattr(self.cloud, each.name) for each in fields(Cloud)}
+        write_model(path, ModelFile("surface", settings | {"size": self.size}, arrays))
+
+    @classmethod
+    def from_file(cls, model: ModelFile) -> "Surface":
+        settings, arrays, grid = model.settings, model.arrays, model.settings["grid"]
+        return cls(
+            arrays["centre"],
+            settings["size"],
+            SplineGrid(tuple(grid["origin"]), grid["step"], tuple(grid["shape"])),
+            Prior(**settings["prior"]),
+            Cloud(*(arrays[each.name] for each in fields(Cloud))),
+            arrays["patches"],
+            arrays["weights"],
+            arrays["outliers"],
+            Findings(**settings["findings"]),
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join(summary(self))
+
+    @cached_property
+    def _coefficients(self) -> Singles:
+        if self.solved is not None:
+            return self.solved
+        convolve = self.grid.convolution(self.prior.spectrum, self.prior.band)
+        mean = mean_coefficients(self.grid, self.cloud.points, self.patches)
+        return mean + convolve(self.cloud.points, self.weights)
+
+    @cached_property
+    def _whole(self) -> tuple[Contour, int]:
+        return trimming.without_fragments(zero_set(self.grid, self._coefficients), self.cloud)
+
+    def _finished(self, contour: Contour) -> Contour:
+        if self.closed or not len(contour.cells):
+            return contour
+        gradients = self._read(contour.vertices)[:, 1:]
+        contour = trimming.trimmed(contour, gradients, self.cloud, self.noise / self.size)
+        return trimming.without_fragments(contour, self.cloud)[0]
+
+    def _within(self, faces: int | None) -> Contour:
+        """Meshing on a coarser grid keeps a closed mesh watertight, which decimation may not."""
+        if faces is not None and (not isinstance(faces, Integral) or faces < FEWEST_FACES):
+            raise InputError(f"faces must be a whole number from {FEWEST_FACES}, not {faces}")
+        contour, coarsening = self.contour, 1.0
+        while faces is not None and len(contour.cells) > faces:
+            coarsening *= 1.01 * np.sqrt(len(contour.cells) / faces)
+            whole = zero_set(self.grid, self._coefficients, coarsening)
+            contour = self._finished(trimming.without_fragments(whole, self.cloud)[0])
+        if not len(contour.cells):
+            raise InputError("the shape is too thin for so few faces; allow more")
+        return contour
+
+    def _colours(self, vertices: Floats) -> Any:
+        distances, near = nearest(self.cloud.tree, vertices, 3)
+        shares = 1 / (distances**2 + (self.grid.step / 10) ** 2)
+        shares /= shares.sum(axis=1, keepdims=True)
+        return np.einsum("nk,nkc->nc", shares, self.cloud.colours[near]).round().astype(np.uint8)
+
+    def _scaled(self, points: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+        x = as_floats(points, "points")
+        if x.shape[-1:] != (self.dimensions,):
+            raise InputError(f"points have the shape {x.shape}, not (..., {self.dimensions})")
+        return (x.reshape(-1, self.dimensions) - self.centre) / self.size, x.shape
+
+    def _read(self, x: Floats) -> Floats:
+        """Beyond the grid, where the function would repeat, it grows with the distance instead."""
+        inside = np.nan_to_num(x).clip(self.grid.origin, self.grid.end)
+        readings = self.grid.read(self._coefficients, inside)
+        beyond = np.flatnonzero((x != inside).any(axis=1))
+        readings[beyond, 0] = np.abs(readings[beyond, 0])
+        readings[beyond, 0] += np.linalg.norm(x[beyond] - inside[beyond], axis=1)
+        return readings
+
+    def _projected(self, x: Floats) -> Floats:
+        x = np.where(np.isfinite(x).all(axis=1, keepdims=True), x, np.nan)
+        rows = np.flatnonzero(np.isfinite(x[:, 0]))
+        # Away from the surface the function levels off, so such points start from the nearest vertex.
+        readings = self._read(x[rows])
+        far = rows[
+            np.abs(readings[:, 0]) > LONGEST_MOVE / 2 * np.linalg.norm(readings[:, 1:], axis=1)
+        ]
+        if len(far):
+            vertices = self.contour.vertices
+            x[far] = vertices[nearest(tree_of(vertices), x[far], 1)[1][:, 0]]
+        for _ in range(NEWTON_STEPS):
+            moves = newton_moves(self._read(x[rows])).clip(-LONGEST_MOVE, LONGEST_MOVE)
+            x[rows] += moves
+            rows = rows[dots(moves, moves) > ON_SURFACE**2]
+        return x

@@ -1,0 +1,54 @@
+"""Which parts of a zero set the points bear out."""
+
+import numpy as np
+
+from sincfit.core.clouds import dots, nearest, tree_of, unit
+from sincfit.support.arrays import Floats, Mask
+from sincfit.surfaces.cloud import Cloud
+from sincfit.surfaces.contours import Contour
+
+# In local spacings. Random samples leave no hole as wide as FAR by chance.
+FAR, NEAR = {2: 8.0, 3: 2.5}, 0.5
+ONE_SIDED = 0.55  # At a straight edge, the neighbours' centroid is 0.42 of their radius away.
+FEWEST_POINTS, LEAST_SHARE = 5, 1e-3
+PROBES = 3000
+
+
+def without_fragments(contour: Contour, cloud: Cloud) -> tuple[Contour, int]:
+    """Drops the parts that almost no point lies nearest to, and counts them."""
+    parts = contour.parts()
+    if not parts.any():
+        return contour, 0
+    owners = parts[nearest(tree_of(contour.vertices), cloud.points, 1)[1][:, 0]]
+    votes = np.bincount(owners, minlength=parts.max() + 1)
+    is_kept = votes >= min(max(FEWEST_POINTS, LEAST_SHARE * len(cloud)), votes.max())
+    return contour.keeping(is_kept[parts]), int(np.sum(~is_kept))
+
+
+def invented_share(contour: Contour, cloud: Cloud, noise: float) -> float:
+    """The share of the zero set that is far from every point."""
+    probes = contour.vertices[:: len(contour.vertices) // PROBES + 1]
+    distances, near = nearest(cloud.tree, probes, 1)
+    return float(np.mean(distances > FAR[cloud.dimensions] * cloud.gaps[near] + 2 * noise))
+
+
+def trimmed(contour: Contour, gradients: Floats, cloud: Cloud, noise: float) -> Contour:
+    """Cut back from wherever it is far from the points, to the edge of the points themselves."""
+    vertices, normals = contour.vertices, unit(gradients)
+    reach = FAR[cloud.dimensions] * cloud.gaps + 2 * noise
+    # A bound spares the search for the many vertices that are far from everything.
+    distance, closest = cloud.tree.query(vertices, distance_upper_bound=np.quantile(reach, 0.999))
+    closest = np.minimum(closest, len(cloud) - 1)
+    is_far: Mask = distance > reach[closest]
+
+    rows = np.flatnonzero(~is_far)
+    distances, near = nearest(cloud.tree, vertices[rows], 8)
+    shift = cloud.points[near].mean(axis=1) - vertices[rows]
+    is_beyond = dots(shift, shift) > (ONE_SIDED * distances[:, -1]) ** 2
+    is_beyond &= distances[:, 0] > NEAR * cloud.gaps[near[:, 0]]
+    is_behind = dots(normals[rows], cloud.normals[near].sum(axis=1)) < 0
+    is_doubtful = is_far.copy()
+    is_doubtful[rows] = is_beyond | is_behind
+    # Doubtful specks amid the points are chance, and cutting them would leave pinholes.
+    regions = contour.parts(among=is_doubtful)
+    return contour.keeping(np.bincount(regions, is_far)[regions] == 0)
