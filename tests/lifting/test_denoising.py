@@ -54,6 +54,23 @@ def test_clean_points_stay_put(count, dimension):
         assert np.array_equal(denoise(points), points)
 
 
+def test_a_thin_wall_is_not_taken_for_noise():
+    rng = np.random.default_rng(0)
+    wall = np.column_stack([rng.random((1500, 2)), rng.choice([0, 0.03], 1500)])
+    assert np.array_equal(denoise(wall), wall)
+
+
+def test_a_sparse_part_is_not_smoothed_like_a_dense_one():
+    angles = np.random.default_rng(0).uniform(0, np.pi, 840) + np.pi * (np.arange(840) < 40)
+    radii = 1 + 0.3 * np.cos(5 * angles)
+    points = noisy(radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]), 0.02)
+    before, after = (
+        np.std(np.hypot(x, y) - 0.3 * np.cos(5 * np.arctan2(y, x)))
+        for x, y in (points[:40].T, denoise(points)[:40].T)
+    )
+    assert after < before
+
+
 def test_a_curve_in_twenty_dimensions():
     rng = np.random.default_rng(0)
     angles = rng.uniform(0, 2 * np.pi, (400, 1)) * [1, 2]

@@ -20,6 +20,8 @@ MIN_POINTS = 16
 PATCH_SIZES = 12, 20, 32, 50, 80, 128
 WIDTH = 0.4  # of the kernel, over the patch's radius
 CORE = 0.62  # every point is within this share of some patch's radius
+# Where the points are sparse, a patch takes fewer rather than exceed this many typical radii.
+STRETCH = 1.3
 TRIAL_SITES, SITE_POINTS = 32, 20
 
 
@@ -108,9 +110,12 @@ def _cover(
     tree: KDTree, targets: Ints, count: int, advance: Callable[[float], object]
 ) -> Iterator[Patch]:
     covered = np.zeros(tree.n, bool)
+    reach = STRETCH * np.median(tree.query(tree.data[:100], [count])[0])
     for centre in targets:
         if not covered[centre]:
             distances, members = map(np.asarray, tree.query(tree.data[centre], count))
+            kept = max(int(np.sum(distances <= reach)), PATCH_SIZES[0])
+            distances, members = distances[:kept], members[:kept]
             radius = float(distances[-1]) + 1e-100
             core = members[distances <= CORE * radius]
             advance(int(np.sum(~covered[core])))

@@ -1,14 +1,14 @@
 """The noise in a cloud, apart from the detail of its shape.
 
 The scatter about local quadrics holds both, and a denoiser that believes it wears clean shapes
-down. Noise differs in two ways: it is as strong in the smoothest places as elsewhere, and it does
-not grow with the size of the neighbourhood.
+down. Noise differs in three ways: it is as strong in the smoothest places as elsewhere, it does not
+grow with the size of the neighbourhood, and it does not fall in two layers as a thin wall does.
 """
 
 import numpy as np
 from scipy.special import chdtri
 
-from sincfit.core.clouds import measure_cloud, nearest, patch_size, quadrics, tree_of
+from sincfit.core.clouds import Quadrics, measure_cloud, nearest, patch_size, quadrics, tree_of
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 
@@ -23,6 +23,8 @@ RATIOS = 0.3, 0.7
 NEGLIGIBLE = 0.01
 WIDTH = 4.0  # a patch's least radius, over the noise
 MOST_NEIGHBOURS = 200
+# The kurtosis of two layers is 1, of uniform noise 1.8, and of Gaussian noise 3.
+LAYERED = 1.7
 
 
 def noise_level(points: Floats, rng: np.random.Generator) -> float:
@@ -44,14 +46,29 @@ def noise_level(points: Floats, rng: np.random.Generator) -> float:
     while radius < WIDTH * level and (count := 3 * count // 2) < len(points) / 6:
         level, radius = _scatter(points, count, SMOOTHEST)
     level = belief * (min(level, measured.noise) if count == least else level)
-    return level if level > NEGLIGIBLE * measured.spacing else 0.0
+    if level <= NEGLIGIBLE * measured.spacing:
+        return 0.0
+    return 0.0 if _is_layered(points, max(count, 6 * least)) else level
 
 
 def _scatter(points: Floats, count: int, quantile: float) -> tuple[float, float]:
     """The noise that would give this quantile of the residuals, and the patches' median radius."""
+    fits, distances = _fit(points, count)
+    count = distances.shape[1]
+    expected = chdtri(count - 3 * (points.shape[1] - 1), 1 - quantile) / count
+    noise = np.quantile(fits.residuals, quantile) / np.sqrt(expected)
+    return float(noise), float(np.median(distances[:, -1]))
+
+
+def _is_layered(points: Floats, count: int) -> bool:
+    fits = _fit(points, count)[0]
+    squares = fits.heights**2 / (fits.residuals**2 + 1e-24)
+    return bool(np.mean(squares**2) < LAYERED * np.mean(squares) ** 2)
+
+
+def _fit(points: Floats, count: int) -> tuple[Quadrics, Floats]:
+    """Quadrics as wide as `count` neighbours, from a thinner cloud if those are many."""
     stride = 1 + count // MOST_NEIGHBOURS
     probes, sample = points[:PROBES], points[::stride]
     distances, near = nearest(tree_of(sample), probes, count // stride)
-    expected = chdtri(near.shape[1] - 3 * (points.shape[1] - 1), 1 - quantile) / near.shape[1]
-    residual = np.quantile(quadrics(sample, probes, near).residuals, quantile)
-    return float(residual / np.sqrt(expected)), float(np.median(distances[:, -1]))
+    return quadrics(sample, probes, near), distances

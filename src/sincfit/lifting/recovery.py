@@ -85,7 +85,7 @@ def fit_shape(
     bandwidth: Bandwidth,
     *,
     period: ArrayLike | None = None,
-    softness: float = 1e-7,
+    softness: float = 1e-6,
 ) -> BandLimited:
     """The function that is smallest on the points, relative to its gradient there.
 
@@ -105,7 +105,7 @@ def fit_shape(
     rates = 2 * np.pi * basis.band.frequencies / basis.periods
     # Differentiating exchanges k and −k.
     slopes = gram[::-1, ::-1] * (rates @ rates.T)
-    # The trace is close to the largest eigenvalue, and far cheaper. Rounding sets the floor.
+    # The trace stands in for the largest eigenvalue. Rounding sets the floor.
     gram[np.diag_indices_from(gram)] += max(softness, 1e-13) * np.trace(gram)
     top = scipy.linalg.eigh(slopes, gram, subset_by_index=(len(gram) - 1,) * 2)[1][:, 0]
     return _oriented(basis, decay * top / np.sqrt(top @ slopes @ top / len(x)))
