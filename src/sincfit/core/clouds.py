@@ -13,6 +13,7 @@ from sincfit.support.arrays import Floats, Ints
 PROBES = 400
 CHUNK_CELLS = 200_000  # neighbours handled at once, to stay in the cache
 MOST_NEIGHBOURS = 800
+PATCHES = {2: 25, 3: 50}  # A patch is no more than about this part of the whole.
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,10 @@ def quadrics(
     return Quadrics(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def measure_cloud(points: Floats, rng: np.random.Generator) -> Measures:
+def measure_cloud(points: Floats, rng: np.random.Generator, tree: KDTree | None = None) -> Measures:
     """Quadrics are fitted to ever more neighbours, until their patch is far wider than it is thick."""
     count, dimensions = points.shape
-    tree, terms = tree_of(points), 3 * (dimensions - 1)
+    tree, terms = tree_of(points) if tree is None else tree, 3 * (dimensions - 1)
     probes = points[rng.choice(count, min(count, PROBES), replace=False)]
     neighbours = min(4 * dimensions, count)
     while True:
@@ -71,7 +72,7 @@ def measure_cloud(points: Floats, rng: np.random.Generator) -> Measures:
         levels = np.quantile(quadrics(points, probes, near).residuals, shares)
         noise, floor = (levels * np.sqrt(neighbours / chdtri(freedom, 1 - shares))).tolist()
         radius = np.median(distances[:, -1])
-        if radius > 5 * noise or neighbours > min(MOST_NEIGHBOURS, count / 50):
+        if radius > 5 * noise or neighbours > min(MOST_NEIGHBOURS, count / PATCHES[dimensions]):
             share = float(patch_size(radius, dimensions)) / max(neighbours - 1, 1)
             return Measures(noise, min(floor, noise), share ** (1 / (dimensions - 1)))
         neighbours *= 2

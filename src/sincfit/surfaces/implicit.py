@@ -15,16 +15,18 @@ from sincfit.surfaces.prior import Prior
 from sincfit.surfaces.whitening import Whitener
 from sincfit.surfaces.winding import blurred_potential
 
-LEVEL, BLUR = 0.03, 0.03  # ψ tends to ±LEVEL away from the points, over about this distance
+# In reaches of the prior: ψ tends to ±LEVEL away from the points, over about this blur.
+LEVEL, BLUR = 1.6, 1.0
 MOST_STEPS = 80
 TOLERANCE, VALUE_TOLERANCE = 0.03, 0.02
 
 
-def mean_coefficients(grid: SplineGrid, points: Floats, patches: Floats) -> Singles:
+def mean_coefficients(grid: SplineGrid, prior: Prior, points: Floats, patches: Floats) -> Singles:
     """`patches` are the outward normals times the area that each point stands for."""
-    sources = np.column_stack([np.zeros(len(points)), 2 * LEVEL * patches])
-    coefficients = blurred_potential(grid, BLUR)(points, sources)
-    coefficients += LEVEL - coefficients.flat[0]
+    level = LEVEL * prior.reach
+    sources = np.column_stack([np.zeros(len(points)), 2 * level * patches])
+    coefficients = blurred_potential(grid, BLUR * prior.reach)(points, sources)
+    coefficients += level - coefficients.flat[0]
     return coefficients
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.core.clouds import unit
+from sincfit.core.clouds import nearest, unit
 from sincfit.support.arrays import Floats, Ints, as_floats
 from sincfit.support.errors import InputError
 from sincfit.surfaces.cloud import Cloud
@@ -44,6 +44,11 @@ def require_shape(cloud: Cloud) -> None:
     spreads = np.sqrt(np.linalg.eigvalsh(offsets.T @ offsets).clip(0))
     if spreads[-2] < FLAT * spreads[-1]:
         raise InputError("the points lie on one straight line, so they outline nothing; check them")
+    if cloud.dimensions == 3 and spreads[0] < FLAT * spreads[-1]:
+        # Four times the neighbours reach twice as far on a sheet, and four times along a curve.
+        distances = nearest(cloud.tree, cloud.points[:: len(cloud) // 1000 + 1], 49)[0]
+        if np.median(distances[:, -1] / distances[:, distances.shape[1] // 4]) > 3.2:
+            raise InputError("the points outline curves in one plane; give their two coordinates")
 
 
 def _require_enough(count: int, dimensions: int) -> None:

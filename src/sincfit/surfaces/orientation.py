@@ -15,9 +15,10 @@ from sincfit.surfaces.winding import winding_normals
 
 MOST_WOUND = 12_000
 BLUR_SPACINGS, BLUR_NOISES, LEAST_BLUR = 0.6, 1.1, {2: 0.001, 3: 0.004}
+PROBES = 5000
 REFINEMENTS = 16
 PARALLEL = 0.9
-MOST_CLASHES = 0.003
+DOUBT = 1.06  # Signs passed along weak links can turn a whole limb over, so they must gain more.
 
 
 def orient(
@@ -35,27 +36,14 @@ def orient(
     axes = quadrics(cloud.points, cloud.points, near).normals
     if coarse is not cloud:
         wound = signed_like(axes, wound[nearest(coarse.tree, cloud.points, 1)[1][:, 0]])
-    if (
-        not wound.any(axis=1).all()
-        or clashes(cloud, signed_like(axes, wound)) > MOST_CLASHES
-        or np.mean(np.abs(dots(axes, wound))) < 0.7
-    ):
-        passed = _propagated(cloud, axes, wound)
-        if DEBUG:
-            print(
-                "passed",
-                _energy(passed, whitener)[0],
-                _energy(wound, whitener)[0],
-                _energy(signed_like(axes, wound), whitener)[0],
-            )
-        if _energy(passed, whitener)[0] < min(
-            _energy(each, whitener)[0] for each in (wound, signed_like(axes, wound))
-        ):
-            return passed
-    return np.where(wound.any(axis=1)[:, None], wound, axes)
-
-
-DEBUG = False
+    signed = signed_like(axes, wound)
+    if not clashes(cloud, signed) and np.mean(dots(signed, wound)) > PARALLEL:
+        return np.where(wound.any(axis=1)[:, None], wound, signed)
+    choices = [signed, *(_propagated(cloud, axes, wound, least) for least in (PARALLEL, 0))]
+    energies = np.array([_energy(normals, whitener)[0] for normals in choices])
+    best = choices[np.argmin(energies * [1, 1, DOUBT])]
+    # The winding number's gradients are the smoother, where they are sound.
+    return np.where(dots(best, wound)[:, None] > (0 if best is signed else PARALLEL), wound, best)
 
 
 def refined(normals: Floats, whitener: Whitener) -> Floats:
@@ -84,7 +72,7 @@ def is_consistent(cloud: Cloud) -> bool:
 
 def clashes(cloud: Cloud, normals: Floats) -> float:
     """Among neighbours that lie side by side with parallel normals, the share that are opposed."""
-    rows = np.arange(0, len(cloud), len(cloud) // 2000 + 1)
+    rows = np.arange(0, len(cloud), len(cloud) // PROBES + 1)
     near = nearest(cloud.tree, cloud.points[rows], 5)[1][:, 1:]
     agreement = _agreement(cloud.points, normals, rows[:, None], near)
     return float(np.sum(agreement < -PARALLEL) / max(np.sum(np.abs(agreement) > PARALLEL), 1))
@@ -102,15 +90,20 @@ def _agreement(points: Floats, normals: Floats, first: Ints, second: Ints) -> Fl
     return np.asarray(mirrored * (1 - np.abs(tilts[0] * tilts[1])))
 
 
-def _propagated(cloud: Cloud, axes: Floats, guides: Floats) -> Floats:
-    """Signs that agree along the surest spanning forest (Hoppe and others, 1992)."""
+def _propagated(cloud: Cloud, axes: Floats, guides: Floats, least: float) -> Floats:
+    """Signs that agree along the surest spanning forest (Hoppe and others, 1992).
+
+    It uses only links of at least this agreement, and each tree then follows its guides' majority.
+    """
     count, near = len(cloud), cloud.neighbours[1]
     first, second = np.repeat(np.arange(count), near.shape[1]), near.ravel()
     doubt = 2 - np.abs(_agreement(cloud.points, axes, first, second))
     forest = minimum_spanning_tree(coo_array((doubt, (first, second)), (count, count))).tocoo()
     first, second = forest.row.astype(np.intp), forest.col.astype(np.intp)
     # Each point has a node for either sign. A tree then splits into its two consistent choices.
-    flips = count * (_agreement(cloud.points, axes, first, second) < 0)
+    agreement = _agreement(cloud.points, axes, first, second)
+    is_sure = np.abs(agreement) >= least
+    first, second, flips = first[is_sure], second[is_sure], count * (agreement[is_sure] < 0)
     ends = np.append(first, first + count), np.append(second + flips, second + count - flips)
     choices = connected_components(coo_array((np.ones(len(ends[0])), ends), (2 * count,) * 2))[1]
     support = dots(axes, guides)
@@ -119,11 +112,6 @@ def _propagated(cloud: Cloud, axes: Floats, guides: Floats) -> Floats:
 
 
 def _energy(normals: Floats, whitener: Whitener) -> tuple[float, Floats]:
-    """½|U·(0, normals)|², and its gradient."""
-    gradient = whitener.precision(np.column_stack([np.full(len(normals), -OFFSET), normals]))
-    return float(np.sum(gradient[:, 1:] * normals) - OFFSET * gradient[:, 0].sum()) / 2, gradient[
-        :, 1:
-    ]
-
-
-OFFSET = 0.05
+    """½|U·(0, normals)|², which is ψ's negative log-likelihood, and its gradient."""
+    gradient = whitener.precision(np.column_stack([np.zeros(len(normals)), normals]))[:, 1:]
+    return float(np.sum(gradient * normals)) / 2, gradient

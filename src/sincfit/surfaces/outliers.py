@@ -2,13 +2,27 @@
 
 import numpy as np
 
-from sincfit.core.clouds import Measures, cell_labels, patch_size, quadrics
-from sincfit.support.arrays import Mask
-from sincfit.surfaces.cloud import Cloud
+from sincfit.core.clouds import Measures, cell_labels, dots, nearest, patch_size, quadrics
+from sincfit.support.arrays import Floats, Mask
+from sincfit.surfaces.cloud import NEIGHBOURS, Cloud
 
 PASSES, MOST_JUDGED = 4, 40_000
-SPARSE, LONELY, OFF = 2.2, 1.7, 0.25
-ODDS = 5.0
+# A sparse point's spacing over the cloud's, and a lonely one's reach over its neighbours'.
+SPARSE, LONELY = 2.2, 1.7
+ISOLATED = 5.0  # a reach over the neighbours' that makes a stray, wherever the patch lies
+REMOTE = 4.0  # sizes of the bulk
+CLEAR, LEAST_CLEAR = 2.0, 0.3  # True strays often lie this many spacings clear of what is kept.
+OFF = 0.25  # of the reach: further than this from the neighbours' quadric
+FEWEST_PLAIN = 3  # Fewer plain strays may be chance, and say nothing of others.
+ODDS = 15.0  # Keeping a stray harms more than losing a good point.
+AGREEING, AGREEING_ODDS, LONE_ODDS = 0.85, 4.0, 0.03
+
+
+def remote(points: Floats) -> Mask:
+    """Points so far from the bulk that a grid around both would resolve neither."""
+    low, high = np.quantile(points[:: len(points) // 20_000 + 1], [0.02, 0.98], axis=0)
+    reach = REMOTE * np.max(high - low)
+    return np.asarray(((points < low - reach) | (points > high + reach)).any(axis=1) & (reach > 0))
 
 
 def strays(cloud: Cloud, measures: Measures) -> Mask:
@@ -22,41 +36,60 @@ def strays(cloud: Cloud, measures: Measures) -> Mask:
 
 
 def _strays(cloud: Cloud, noise: float) -> Mask:
-    """Plain strays are sparse and off any smooth patch. Their number gives the density of strays.
+    """The number of plain strays gives their density in space.
 
-    A point near the surface is then dropped if that density explains it better than its patch does.
+    A point near the surface is then dropped if that explains it better than the surface does.
     """
-    dimensions, is_stray, rest = cloud.dimensions, np.zeros(len(cloud), bool), cloud
-    plain = 0.0
+    extent = np.ptp(cloud.points, axis=0)
+    volume = np.prod(np.maximum(extent, 0.1 * extent.max()))
+    is_stray, rest, plain = np.zeros(len(cloud), bool), cloud, 0.0
     for _ in range(PASSES):
-        distances, near = rest.neighbours
-        reach = distances[:, near.shape[1] // 2]
-        # The length or area for each of the user's points, were they on a surface.
-        room = patch_size(reach, dimensions) / rest.counts[near[:, : near.shape[1] // 2]].sum(
-            axis=1
-        )
-        gap = room ** (1 / (dimensions - 1))
-        is_sparse = gap > SPARSE * np.median(np.repeat(gap, rest.counts.astype(int)))
-        is_lonely = reach > LONELY * np.median(reach[near], axis=1)
-        rows = np.flatnonzero(is_sparse | is_lonely | (plain > 0))
-        if not len(rows):
+        is_dropped = _are_plain(rest)
+        plain += rest.counts[is_dropped].sum()
+        if plain >= FEWEST_PLAIN:
+            is_dropped |= _density_on_surface(rest, noise) < ODDS * plain / volume
+        if not is_dropped.any() or np.sum(~is_dropped) <= NEIGHBOURS:
             break
-        fits = quadrics(rest.points, rest.points[rows], near[rows], rest.counts[near[rows]])
-        miss, size = np.abs(fits.heights), reach[rows]
-        is_off = np.maximum(miss, 2 * fits.residuals) > OFF * size
-        is_plain = (is_sparse[rows] & is_off) | (is_lonely[rows] & (miss > OFF * size))
-        plain += rest.counts[rows[is_plain]].sum()
-
-        extent = np.ptp(cloud.points, axis=0)
-        stray_density = plain / np.prod(np.maximum(extent, 0.1 * extent.max()))
-        thickness = np.maximum(np.maximum(1.5 * fits.residuals, noise), 0.01 * size)
-        student = 0.375 * (1 + (miss / thickness) ** 2 / 4) ** -2.5
-        is_unlikely = student / thickness / room[rows] < ODDS * stray_density
-        dropped = rows[is_plain | is_unlikely]
-        if not len(dropped) or len(dropped) > len(rest) - 4 * dimensions:
+        is_stray[np.flatnonzero(~is_stray)[is_dropped]] = True
+        if plain < FEWEST_PLAIN:
             break
-        is_stray[np.flatnonzero(~is_stray)[dropped]] = True
         rest = cloud[~is_stray]
-        if plain < 3:
-            break
+    if plain >= FEWEST_PLAIN and is_stray.any():
+        distances, near = nearest(rest.tree, cloud.points[is_stray], 1)
+        if np.mean(distances > CLEAR * rest.gaps[near]) < LEAST_CLEAR:
+            return _are_plain(cloud, sparse=np.inf)  # It was eating into thinly sampled parts.
     return is_stray
+
+
+def _are_plain(cloud: Cloud, sparse: float = SPARSE) -> Mask:
+    """Plain strays have few points around them, and lie off any smooth patch."""
+    (reach, room), near = _surroundings(cloud), cloud.neighbours[1]
+    typical = np.quantile(room, 0.5, weights=cloud.counts, method="inverted_cdf")
+    is_sparse = room > sparse ** (cloud.dimensions - 1) * typical
+    loneliness = reach / np.median(reach[near], axis=1)
+    is_plain: Mask = is_sparse | (loneliness > LONELY)
+    if len(rows := np.flatnonzero(is_plain)):
+        fits = quadrics(cloud.points, cloud.points[rows], near[rows], cloud.counts[near[rows]])
+        miss = np.maximum(np.abs(fits.heights), 2 * fits.residuals * is_sparse[rows])
+        is_plain[rows] = (miss > OFF * reach[rows]) | (loneliness[rows] > ISOLATED)
+    return is_plain
+
+
+def _density_on_surface(cloud: Cloud, noise: float) -> Floats:
+    """How many of the surface's own points a unit of space would hold, where each point is."""
+    (reach, room), near = _surroundings(cloud), cloud.neighbours[1]
+    fits = quadrics(cloud.points, cloud.points, near, cloud.counts[near])
+    thickness = np.maximum(np.maximum(1.5 * fits.residuals, noise), 0.01 * reach)
+    student = 0.375 * (1 + (fits.heights / thickness) ** 2 / 4) ** -2.5
+    # A stray's normal is arbitrary, and seldom like a neighbour's.
+    agreement = np.abs(dots(cloud.normals[near[:, :4]], cloud.normals[:, None])).max(axis=1)
+    odds = np.where(agreement > AGREEING, AGREEING_ODDS, np.where(agreement, LONE_ODDS, 1))
+    return np.asarray(odds * student / thickness / room)
+
+
+def _surroundings(cloud: Cloud) -> tuple[Floats, Floats]:
+    """The reach of the nearer half of the neighbours, and the length or area for each point there."""
+    distances, near = cloud.neighbours
+    half = near.shape[1] // 2
+    reach = distances[:, half]
+    return reach, patch_size(reach, cloud.dimensions) / cloud.counts[near[:, :half]].sum(axis=1)

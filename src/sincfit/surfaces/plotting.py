@@ -15,7 +15,7 @@ MOST_FACES = 60_000
 CLAY, BACK = "#c9d6ea", "#e8b48a"
 # For each view: the axes that run across and up the page, and the side that the eye is on.
 VIEWS = (0, 1, 1), (0, 2, -1), (1, 2, 1)
-LIGHT = np.array([-0.3, 0.4, 0.87])
+LIGHT = np.array([-0.3, 0.4, 0.86])
 
 
 def plot_surface(surface: "Surface", ax: Any) -> Any:

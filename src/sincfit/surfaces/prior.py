@@ -23,8 +23,8 @@ TABLE_STEPS = 64  # in a step of the grid
 class Prior:
     dimensions: int
     step: float  # of the grid
-    decay: float  # ψ returns to its mean over a few times 1 / decay
-    power: float
+    reach: float  # ψ returns to its mean over a few times this distance
+    power: float  # of |ω|², at which the spectrum falls
 
     @property
     def band(self) -> float:
@@ -45,12 +45,12 @@ class Prior:
 
     def _shape(self, squares: NDArray[Any]) -> NDArray[Any]:
         t = np.clip((1 - np.sqrt(squares) / self.band) / TAPER, 0, 1)
-        return np.asarray((1 + squares / self.decay**2) ** -self.power * t * t * (3 - 2 * t))
+        return np.asarray((1 + squares * self.reach**2) ** -self.power * t * t * (3 - 2 * t))
 
     @cached_property
     def _marginal(self) -> tuple[Floats, Floats]:
         """Frequencies along one axis, and weights such that k(r) = Σ weight·cos(frequency·r)."""
-        period = self.step * 2 ** math.ceil(math.log2(max(24 / self.decay, 1) / self.step))
+        period = self.step * 2 ** math.ceil(math.log2(max(24 * self.reach, 1) / self.step))
         rates = np.arange(0, self.band, math.tau / period)
         # The other axes are integrated out, on nodes that crowd towards the spectrum's peak.
         u = (np.arange(128) + 0.5) / 128

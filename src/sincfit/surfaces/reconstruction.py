@@ -18,14 +18,15 @@ from sincfit.surfaces import orientation
 from sincfit.surfaces.cloud import Cloud, pooled
 from sincfit.surfaces.implicit import Solver, mean_coefficients
 from sincfit.surfaces.inputs import as_cloud, require_shape
-from sincfit.surfaces.outliers import strays
+from sincfit.surfaces.outliers import remote, strays
 from sincfit.surfaces.report import Findings
 from sincfit.surfaces.result import Surface
 from sincfit.surfaces.settings import Settings
 from sincfit.surfaces.whitening import Whitener
 
-NOISY_ROUNDS, ROUND_SLACK = 3, 3
+NOISY_ROUNDS, ROUND_SLACK = 2, 3
 SHAPELESS = 0.035  # Noise above this share of the diagonal leaves little of a shape.
+MOST_STRAYS = 0.35
 SEALED = 0.25  # The normals of a closed shape cancel, to well within this share.
 
 
@@ -72,17 +73,15 @@ def reconstruct(
     generator = np.random.default_rng(rng)
     with one_blas_thread(), progress_count(progress) as report:
         report("measuring")
-        require_shape(cloud)
-        centre, size = _frame(cloud.points)
-        cloud = replace(cloud, points=(cloud.points - centre) / size)
-        measures = measure_cloud(cloud.points, generator)
-        is_stray = np.zeros(len(cloud), bool) if keep_outliers else strays(cloud, measures)
-        if is_stray.any():  # They stretched the frame, and raised the noise.
-            require_shape(cloud := cloud[~is_stray])
-            shift, stretch = _frame(cloud.points)
-            cloud = replace(cloud, points=(cloud.points - shift) / stretch)
+        is_stray = np.zeros(len(cloud), bool) if keep_outliers else remote(cloud.points)
+        cloud, centre, size = _framed(cloud[~is_stray] if is_stray.any() else cloud)
+        measures = measure_cloud(cloud.points, generator, cloud.tree)
+        if not keep_outliers and (found := strays(cloud, measures)).any():
+            # They stretched the frame, and raised the noise.
+            is_stray[~is_stray] = found
+            cloud, shift, stretch = _framed(cloud[~found])
             centre, size = centre + size * shift, size * stretch
-            measures = measure_cloud(cloud.points, generator)
+            measures = measure_cloud(cloud.points, generator, cloud.tree)
 
         has_normals = np.mean(cloud.normals.any(axis=1)) > 0.5
         is_oriented = has_normals and orientation.is_consistent(cloud)
@@ -100,7 +99,7 @@ def reconstruct(
         cloud, patches, solver, origin, converged = _solve(cloud, settings, generator, report)
 
     doubts = [] if converged else ["the solver did not converge; state the noise if you know it"]
-    if measures.noise > SHAPELESS:
+    if measures.noise > SHAPELESS or is_stray.mean() > MOST_STRAYS:
         doubts.append("the points are too scattered or too few to show a shape clearly")
     if has_normals and not is_oriented:
         origin = "found, as the given ones point both ways"
@@ -128,9 +127,13 @@ def reconstruct(
     return surface
 
 
-def _frame(points: Floats) -> tuple[Floats, float]:
-    low, high = points.min(axis=0), points.max(axis=0)
-    return low / 2 + high / 2, math.hypot(*(high - low))
+def _framed(cloud: Cloud) -> tuple[Cloud, Floats, float]:
+    """The cloud about its box's centre in units of the diagonal, then that centre and diagonal."""
+    low, high = cloud.points.min(axis=0), cloud.points.max(axis=0)
+    centre, size = low / 2 + high / 2, math.hypot(*(high - low))
+    cloud = replace(cloud, points=(cloud.points - centre) / size)
+    require_shape(cloud)
+    return cloud, centre, size
 
 
 def _solve(
@@ -144,7 +147,7 @@ def _solve(
         spacing, scatter = np.median(cloud.gaps), settings.noise / np.sqrt(cloud.counts.mean())
         tick = partial(report, "orienting")
         normals, origin = orientation.orient(cloud, spacing, scatter, whitener, tick), "found"
-        if not settings.is_noisy:
+        if not settings.is_blind:
             normals = orientation.refined(normals, whitener)
     patches = areas * normals
     is_sealed = np.linalg.norm(patches.sum(axis=0)) < SEALED * areas.sum()
@@ -152,10 +155,10 @@ def _solve(
         normals, patches = -normals, -patches
         origin = "reversed, as they pointed inwards" if settings.is_oriented else origin
 
-    mean = mean_coefficients(settings.grid, cloud.points, patches)
+    mean = mean_coefficients(settings.grid, prior, cloud.points, patches)
     solver = Solver(settings.grid, prior, cloud.points, variances, whitener, mean)
     tick = partial(report, "solving")
-    for _ in range(NOISY_ROUNDS if settings.is_noisy and not settings.is_oriented else 0):
+    for _ in range(NOISY_ROUNDS if settings.is_blind else 0):
         solver.solve(normals, tick, slack=ROUND_SLACK)
         normals = unit(solver.readings()[:, 1:])
     converged = solver.solve(normals, tick)

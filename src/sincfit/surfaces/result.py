@@ -135,7 +135,9 @@ class Surface:
     @cached_property
     def invented(self) -> float:
         """The share of the closed surface that lies far from every point."""
-        return trimming.invented_share(self._whole[0], self.cloud, self.noise / self.size)
+        return trimming.invented_share(
+            self._whole[0], self._read, self.cloud, self.noise / self.size
+        )
 
     @property
     def fragments(self) -> int:
@@ -188,7 +190,7 @@ class Surface:
         if self.solved is not None:
             return self.solved
         convolve = self.grid.convolution(self.prior.spectrum, self.prior.band)
-        mean = mean_coefficients(self.grid, self.cloud.points, self.patches)
+        mean = mean_coefficients(self.grid, self.prior, self.cloud.points, self.patches)
         return mean + convolve(self.cloud.points, self.weights)
 
     @cached_property
@@ -198,8 +200,7 @@ class Surface:
     def _finished(self, contour: Contour) -> Contour:
         if self.closed or not len(contour.cells):
             return contour
-        gradients = self._read(contour.vertices)[:, 1:]
-        contour = trimming.trimmed(contour, gradients, self.cloud, self.noise / self.size)
+        contour = trimming.trimmed(contour, self._read, self.cloud, self.noise / self.size)
         return trimming.without_fragments(contour, self.cloud)[0]
 
     def _within(self, faces: int | None) -> Contour:

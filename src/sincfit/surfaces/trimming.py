@@ -1,11 +1,15 @@
 """Which parts of a zero set the points bear out."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from sincfit.core.clouds import dots, nearest, tree_of, unit
+from sincfit.core.clouds import dots, nearest, tree_of
 from sincfit.support.arrays import Floats, Mask
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.contours import Contour
+
+Reader = Callable[[Floats], Floats]  # the function's value and gradient at each point
 
 # In local spacings. Random samples leave no hole as wide as FAR by chance.
 FAR, NEAR = {2: 8.0, 3: 2.5}, 0.5
@@ -25,16 +29,18 @@ def without_fragments(contour: Contour, cloud: Cloud) -> tuple[Contour, int]:
     return contour.keeping(is_kept[parts]), int(np.sum(~is_kept))
 
 
-def invented_share(contour: Contour, cloud: Cloud, noise: float) -> float:
-    """The share of the zero set that is far from every point."""
+def invented_share(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> float:
+    """The share of the zero set that is far from every point, or lies behind the nearest one."""
     probes = contour.vertices[:: len(contour.vertices) // PROBES + 1]
-    distances, near = nearest(cloud.tree, probes, 1)
-    return float(np.mean(distances > FAR[cloud.dimensions] * cloud.gaps[near] + 2 * noise))
+    distances, near = (each[:, 0] for each in nearest(cloud.tree, probes, 1))
+    spacings = (distances - 2 * noise) / cloud.gaps[near]
+    is_behind = dots(read(probes)[:, 1:], cloud.normals[near]) < 0
+    return float(np.mean(spacings > np.where(is_behind, NEAR, FAR[cloud.dimensions])))
 
 
-def trimmed(contour: Contour, gradients: Floats, cloud: Cloud, noise: float) -> Contour:
+def trimmed(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> Contour:
     """Cut back from wherever it is far from the points, to the edge of the points themselves."""
-    vertices, normals = contour.vertices, unit(gradients)
+    vertices = contour.vertices
     reach = FAR[cloud.dimensions] * cloud.gaps + 2 * noise
     # A bound spares the search for the many vertices that are far from everything.
     distance, closest = cloud.tree.query(vertices, distance_upper_bound=np.quantile(reach, 0.999))
@@ -46,7 +52,7 @@ def trimmed(contour: Contour, gradients: Floats, cloud: Cloud, noise: float) -> 
     shift = cloud.points[near].mean(axis=1) - vertices[rows]
     is_beyond = dots(shift, shift) > (ONE_SIDED * distances[:, -1]) ** 2
     is_beyond &= distances[:, 0] > NEAR * cloud.gaps[near[:, 0]]
-    is_behind = dots(normals[rows], cloud.normals[near].sum(axis=1)) < 0
+    is_behind = dots(read(vertices[rows])[:, 1:], cloud.normals[near].sum(axis=1)) < 0
     is_doubtful = is_far.copy()
     is_doubtful[rows] = is_beyond | is_behind
     # Doubtful specks amid the points are chance, and cutting them would leave pinholes.

@@ -1,6 +1,6 @@
 """A sparse U with UᵀU ≈ (K + D)⁻¹, for the values and gradients of ψ at the points.
 
-Each point is conditioned on its nearest predecessors in a random order (Vecchia, 1988).
+Each point is conditioned on its nearest predecessors in a coarse-to-fine order (Vecchia, 1988).
 """
 
 import math
@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from sincfit.core.clouds import nearest, tree_of
+from sincfit.core.clouds import cell_labels, nearest, tree_of
 from sincfit.core.splines import Singles
 from sincfit.support.arrays import Floats, Ints
 from sincfit.surfaces.prior import TABLE_STEPS, Prior
 
-PREDECESSORS = 10
+PREDECESSORS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +41,19 @@ class Whitener:
         return np.column_stack([np.bincount(owners, column) for column in squares.T])
 
 
+def _coarse_to_fine(points: Floats, rng: np.random.Generator) -> Ints:
+    """An order whose every prefix is spread evenly: a point for each cell of ever finer grids."""
+    order, side, taken = rng.permutation(len(points)), 0.5, 0
+    while taken < 0.7 * len(points) and side > 1e-5:
+        is_first = np.arange(len(points)) < taken
+        is_first[np.unique(cell_labels(points[order], side), return_index=True)[1]] = True
+        order, side, taken = np.append(order[is_first], order[~is_first]), side / 2, is_first.sum()
+    return order
+
+
 def _predecessors(points: Floats, rng: np.random.Generator) -> Ints:
     count = len(points)
-    order = rng.permutation(count)
+    order = _coarse_to_fine(points, rng)
     rank = np.argsort(order)
     near = np.full((count, PREDECESSORS + 1), -1)
     near[:, -1] = np.arange(count)
