@@ -16,6 +16,7 @@ NAMES = (
     "activation",
     "networks",
     "sound",
+    "surfaces",
 )
 
 if __name__ == "__main__":

@@ -9,11 +9,10 @@ from protocol import parser
 
 from sincfit.support.plots import CURVE, DATA
 
-NOISE = 1.0
-
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("-o", "--output", default="sinc_figure4.png")
+    options.add_argument("--noise", type=float, default=0.5)
     given = options.parse_args()
     width = 256 if given.full else 128
     methods = {
@@ -24,11 +23,12 @@ if __name__ == "__main__":
     figure = Figure((11, 5.5), layout="constrained")
     rows = figure.subplots(2, 4, subplot_kw={"projection": "3d"})
     for axes, (system, duration) in zip(rows, [("rossler", 150), ("lorenz", 40)], strict=True):
-        truth, measured = sindy.orbit(system), sindy.record(system, NOISE, seed=0)
+        truth, measured = sindy.orbit(system), sindy.record(system, given.noise, seed=0)
         flows = {name: method(measured) for name, method in methods.items()}
         flows = {"truth, and the samples": sindy.true_flow(system)} | flows
         axes[0].plot(*measured.T, ".", color=DATA, ms=1)
-        limits = dict(zip(["xlim", "ylim", "zlim"], np.sort(truth, 0)[[0, -1]].T, strict=True))
+        box = np.sort(truth, axis=0)[[0, -1]] + np.outer([-0.15, 0.15], np.ptp(truth, axis=0))
+        limits = dict(zip(["xlim", "ylim", "zlim"], box.T, strict=True))
         for axis, (name, flow) in zip(axes, flows.items(), strict=True):
             path = sindy.follow(flow, truth[100], np.linspace(0, duration, 8000))[:, 0]
             axis.plot(*path, color=CURVE, lw=0.4, axlim_clip=True)

@@ -31,7 +31,7 @@ def mean_score(kind: str, count: int, *setting) -> float:
 if __name__ == "__main__":
     full = parser(__doc__).parse_args().full
     side, steps, tuning, testing = (512, 2000, 16, 16) if full else (256, 150, 2, 4)
-    bands = (0.06, 0.12, 0.25, 0.35, 0.5, 0.7, 1.0) if full else (0.12, 0.25, 0.5, 1.0)
+    bands = (0.06, 0.12, 0.25, 0.35, 0.5, 0.7, 1.0) if full else (0.06, 0.12, 0.25, 0.5)
     print_row("", "PSNR", "frequency over Nyquist's")
     for encoding in "sinc", "random", "fourier":
         best = max(bands, key=lambda band: mean_score("train", tuning, encoding, band, side, steps))

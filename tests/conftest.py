@@ -9,8 +9,17 @@ matplotlib.use("Agg")
 
 @pytest.fixture
 def series_data():
-    """The folder of real measurements; docs/benchmarks.md says where to get them."""
-    folder = Path(os.environ.get("SINCFIT_DATA", "no-data")) / "series"
+    return outside_data("series")
+
+
+@pytest.fixture
+def shapes_data():
+    return outside_data("shapes")
+
+
+def outside_data(name):
+    """A folder of real measurements; docs/benchmarks.md says where to get them."""
+    folder = Path(os.environ.get("SINCFIT_DATA", "no-data")) / name
     if not folder.is_dir():
         pytest.skip("SINCFIT_DATA does not point at the outside data")
     return folder

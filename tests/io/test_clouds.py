@@ -1,5 +1,4 @@
 import io
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -20,14 +19,6 @@ NORMALS = POINTS / np.linalg.norm(POINTS, axis=1, keepdims=True)
 COLOURS = RNG.integers(0, 256, (40, 3), dtype=np.uint8)
 INTENSITY = RNG.integers(0, 256, 40)
 SURVEY = POINTS + np.array([512434, 5405590, 348.5])
-
-
-@pytest.fixture
-def shapes():
-    folder = Path(os.environ.get("SINCFIT_DATA", "no-data")) / "shapes"
-    if not folder.is_dir():
-        pytest.skip("SINCFIT_DATA does not point at the outside data")
-    return folder
 
 
 def text(path, content):
@@ -280,10 +271,10 @@ def test_ply_needs_no_heavy_library(tmp_path):
     subprocess.run([sys.executable, "-c", code, ply(tmp_path / "a.ply")], check=True)
 
 
-def test_real_scans(shapes):
-    bunny = read_cloud(shapes / "bun000.ply")
+def test_real_scans(shapes_data):
+    bunny = read_cloud(shapes_data / "bun000.ply")
     assert bunny.points.shape == (40256, 3)
     assert bunny.points[0].tolist() == [-0.06325, 0.0359793, 0.0420873]
-    milk = read_cloud(shapes / "milk.pcd")
+    milk = read_cloud(shapes_data / "milk.pcd")
     assert milk.points.shape == milk.colours.shape == (12575, 3)
     assert 0.1 < np.ptp(milk.points, axis=0).max() < 0.4

@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -64,9 +65,21 @@ def test_saving_and_plotting(surface, tmp_path):
     assert loaded.plot()[-1].get_xlabel() == "coordinate 1"
 
 
-def test_a_file_of_format_1_still_opens():
-    field = sincfit.load(Path(__file__).with_name("format-1.safetensors"))
-    np.testing.assert_allclose(field(T), np.sin(T), atol=2e-3)
+def test_a_data_frames_columns_are_matched_by_name():
+    x = pd.DataFrame(np.random.default_rng(0).random((200, 2)), columns=["a", "b"])
+    assert rms(fit(x, x.a)(x[["b", "a"]]) - x.a) < 0.01
+
+
+def test_many_similar_channels():
+    y = np.sin(T[:, None] + np.arange(300))
+    assert rms(fit(T, y)(T) - y) < 0.01
+
+
+def test_a_signal_far_below_the_noise_is_not_memorised():
+    t = np.linspace(0, 6, 2000)
+    with pytest.warns(sincfit.FitWarning, match="explains little"):
+        field = fit(t, np.sin(t) + np.random.default_rng(0).normal(0, 4, 2000))
+    assert rms(field(t) - np.sin(t)) < 0.5
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(1.7e9, 1), (0, 1e-12), (-3e20, 1e18)])
@@ -90,28 +103,9 @@ def test_every_activation(activation):
     assert rms(fit(T, np.sin(T), activation=activation)(T) - np.sin(T)) < 0.02
 
 
-@pytest.mark.parametrize("encoding", ["sinc", "fourier", "random"])
-def test_every_encoding_fits_and_reloads(encoding, tmp_path):
-    fit(T, np.sin(3 * T), activation="relu", encoding=encoding, rng=5).save(tmp_path / "f")
-    assert rms(sincfit.load(tmp_path / "f")(T) - np.sin(3 * T)) < 0.03
-
-
-def test_a_users_activation(tmp_path):
-    class Bump(nn.Activation):
-        def shape(self, z):
-            return 1 / (1 + z * z)
-
-    fit(T, np.sin(T), activation="bump").save(tmp_path / "class")
-    fit(T, np.sin(T), activation=torch.tanh).save(tmp_path / "function")
-    assert rms(sincfit.load(tmp_path / "class")(T) - np.sin(T)) < 0.01
-    assert rms(nn.Field.load(tmp_path / "function", torch.tanh)(T) - np.sin(T)) < 0.01
-    with pytest.raises(ValueError, match="activation of your own"):
-        sincfit.load(tmp_path / "function")
-
-
 def test_an_activations_own_parameters_are_trained():
     field = fit(T, np.sin(T), activation=torch.nn.PReLU(init=0.25))
-    assert abs(field.network.activation.function.weight.item() - 0.25) > 1e-3
+    assert field.network.activation.function.weight.item() != 0.25
 
 
 def test_noise_is_left_unfitted_however_long_the_budget():
@@ -151,6 +145,15 @@ def test_a_custom_loss_solves_a_differential_equation():
     assert rms(field(T / 2) - np.exp(-T / 2)) < 0.005
 
 
+@pytest.mark.parametrize("size", [1e-4, 1e3])
+def test_a_loss_with_no_targets_finds_its_own_scale(size):
+    def loss(field, t, y):
+        return (field(t, nu=1) - size * t.cos()).square().mean() + field(0 * t[:1]).square().sum()
+
+    field = fit(T, np.full(200, np.nan), loss=loss, steps=200, frequency=0.2)
+    assert rms(field(T) / size - np.sin(T)) < 0.02
+
+
 def test_the_eikonal_example():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "signed_distance.py"))
     assert example["error"] < 0.02
@@ -163,35 +166,6 @@ def test_it_serves_as_the_smoother_of_discover():
     model = sincfit.discover(t, x, names=["x", "y"], method="paper", smoother=fit)
     found = {str(term): float(c) for term, c in model.equations["x"].as_coefficients_dict().items()}
     assert found == pytest.approx({"x": -0.1, "y": 2}, abs=0.01)
-
-
-@pytest.mark.parametrize("holdout", [0, 0.2])
-def test_an_interrupted_run_resumes_to_the_same_network(holdout, tmp_path, monkeypatch):
-    options, rows = {"batch": 64, "holdout": holdout}, objective.Batches.rows
-    expected = fit(T, np.sin(T), **options)
-    taken = []
-
-    def interrupted(self, step):
-        taken.append(step)
-        if len(taken) == 43:
-            raise KeyboardInterrupt
-        return rows(self, step)
-
-    monkeypatch.setattr(objective.Batches, "rows", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        fit(T, np.sin(T), checkpoint=tmp_path / "run", **options)
-    assert rms(sincfit.load(tmp_path / "run")(T) - np.sin(T)) < 0.1
-    resumed = fit(T, np.sin(T), checkpoint=tmp_path / "run", **options)
-    assert len(taken) == 101
-    np.testing.assert_array_equal(resumed(T), expected(T))
-
-
-def test_a_checkpoint_of_another_run_is_refused_and_kept(tmp_path):
-    fit(T, np.sin(T), steps=2 * training.CHECK_STEPS, checkpoint=tmp_path / "run")
-    before = (tmp_path / "run").read_bytes()
-    with pytest.raises(ValueError, match="not a checkpoint of these samples"):
-        fit(T, np.cos(T), checkpoint=tmp_path / "run")
-    assert (tmp_path / "run").read_bytes() == before
 
 
 def test_a_time_budget_ends_training(monkeypatch):

@@ -36,7 +36,7 @@ def evaluate(
     faces: options.Faces = None,
     device: options.Device = None,
 ) -> None:
-    """Tabulate, render or plot a saved fit, network or surface. With no output named, print the table."""
+    """Tabulate, render or plot a saved fit, network or surface. By default, print a table."""
     from sincfit.support.plots import check_plot_path, write_plot
 
     if output is None and plot is None:
@@ -49,13 +49,16 @@ def evaluate(
         raise InputError(f"{model}: this holds equations; use `sincfit simulate` for it")
     table = {"derivative": derivative, "at": at, "step": step, "points": points}
     network = {"size": size, "scale": scale, "rate": rate, "device": device}
-    foreign = {
+    foreign: dict[str, dict[str, Any]] = {
         "Fit": network | {"faces": faces},
         "Field": {"faces": faces},
         "Surface": table | network | {"extrapolate": extrapolate or None},
     }
     if wrong := [name for name, value in foreign[kind].items() if value is not None]:
         raise InputError(f"{model}: --{wrong[0]} does not apply to a {kind.lower()}; leave it out")
+
+    if output is None and (size, scale, rate, faces, device) != (None,) * 5:
+        raise InputError("those options shape the output, not the plot; add -o OUT")
 
     notes: list[str | None] = []
     if kind == "Fit":

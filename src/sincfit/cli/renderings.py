@@ -1,6 +1,5 @@
 """A field written as a file of the kind that it was trained on."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -83,7 +82,8 @@ def _grid_writer(about: dict[str, Any], path: Path, wish: Wish) -> Writer:
     if wish.size is not None:
         shape = _lengths(wish.size, len(shape))[:: -1 if is_image else 1]
     elif wish.scale is not None:
-        shape = [max(round(as_positive(wish.scale, "--scale") * length), 1) for length in shape]
+        scale = min(as_positive(wish.scale, "--scale"), 2**40)  # Too large, but not infinite.
+        shape = [max(round(scale * length), 1) for length in shape]
     check_size(shape, about["depth"])
     if path.suffix.lower() == ".npy":
         return lambda field: volumes.write_volume(path, field.render(shape))
@@ -95,18 +95,15 @@ def _grid_writer(about: dict[str, Any], path: Path, wish: Wish) -> Writer:
 
 def _sound_writer(about: dict[str, Any], path: Path, rate: int) -> Writer:
     sound.check_sound_output(path, rate, about["depth"])
-    # Below the recorded rate, tones that no longer fit must be filtered out, or they would alias.
-    factor = math.ceil(about["rate"] / rate)
-    frames = max(round(about["shape"][0] * rate / about["rate"]), 1)
-    check_size([frames * factor], about["depth"])
+    frames = about["shape"][0]
+    check_size([frames * rate // about["rate"]], about["depth"])
 
     def write(field: Field) -> str | None:
-        end = field.domain[1, 0]  # The network knows nothing of later times.
-        samples = field.on_axes([np.minimum(np.arange(frames * factor) / (rate * factor), end)])
-        if factor > 1:
-            from scipy.signal import resample_poly
+        from scipy.signal import resample_poly
 
-            samples = resample_poly(samples, 1, factor, axis=0)
+        # A recording is band-limited, so its samples fix the rest better than the network's guess
+        # between them. This also filters out what a lower rate cannot hold.
+        samples = resample_poly(field.render(), rate, about["rate"], axis=0)
         return sound.write_sound(path, samples, rate, about["subtype"])
 
     return write

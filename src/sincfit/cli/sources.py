@@ -55,7 +55,8 @@ def quality(source: Source, field: Field) -> Iterator[str]:
     """The error in the terms that are usual for this kind of file."""
     error = np.sqrt(np.mean(np.square(field.report.error))) if field.report else 0
     if source.about["kind"] == "image" and error:
-        peak = images.full_scale(source.about["dtype"])
+        span = np.nanmax(source.y) - np.nanmin(source.y)  # Float images can exceed their scale.
+        peak = max(images.full_scale(source.about["dtype"]), float(span))
         yield f"  PSNR about {20 * np.log10(peak / error):.1f} dB"
     elif source.about["kind"] == "sound" and error:
         yield f"  signal-to-error ratio about {20 * np.log10(source.y.std() / error):.1f} dB"

@@ -1,7 +1,10 @@
 """`sincfit train`."""
 
+import signal
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -85,7 +88,8 @@ def train(
     write = output and renderings.writer(source.about, output, renderings.Wish(), source.x)
     if checkpoint and checkpoint.exists():
         say(f"Found {checkpoint}, from an interrupted run", aside=True)
-    with naming(source.name), warnings.catch_warnings(action="ignore", category=FitWarning):
+    quiet = warnings.catch_warnings(action="ignore", category=FitWarning)
+    with naming(source.name), quiet, _resumable(checkpoint):
         field = sincfit.nn.fit(
             source.x,
             source.y,
@@ -114,3 +118,17 @@ def train(
     lines = [*(f"Note: {note}" for note in notes), repr(field), *sources.quality(source, field)]
     say("\n".join(lines), aside=is_printed(output))
     say_written(save, output, plot, aside=is_printed(output))
+
+
+@contextmanager
+def _resumable(checkpoint: Path | None) -> Iterator[None]:
+    """A scheduler's request to stop is taken like Ctrl-C, on which the run is saved."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        if checkpoint and checkpoint.exists():
+            say(f"Stopped. The same command resumes from {checkpoint}", aside=True)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, previous)

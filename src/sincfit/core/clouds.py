@@ -60,7 +60,7 @@ def quadrics(
 
 
 def measure_cloud(points: Floats, rng: np.random.Generator, tree: KDTree | None = None) -> Measures:
-    """Quadrics are fitted to ever more neighbours, until their patch is far wider than it is thick."""
+    """Quadrics are fitted to ever more neighbours, until a patch is far wider than it is thick."""
     count, dimensions = points.shape
     tree, terms = tree_of(points) if tree is None else tree, 3 * (dimensions - 1)
     probes = points[rng.choice(count, min(count, PROBES), replace=False)]
@@ -71,7 +71,7 @@ def measure_cloud(points: Floats, rng: np.random.Generator, tree: KDTree | None 
         shares, freedom = np.array([0.5, 0.1]), max(neighbours - terms, 1)
         levels = np.quantile(quadrics(points, probes, near).residuals, shares)
         noise, floor = (levels * np.sqrt(neighbours / chdtri(freedom, 1 - shares))).tolist()
-        radius = np.median(distances[:, -1])
+        radius = np.asarray(np.median(distances[:, -1]))
         if radius > 5 * noise or neighbours > min(MOST_NEIGHBOURS, count / PATCHES[dimensions]):
             share = float(patch_size(radius, dimensions)) / max(neighbours - 1, 1)
             return Measures(noise, min(floor, noise), share ** (1 / (dimensions - 1)))

@@ -1,7 +1,7 @@
 """Band-limited functions on a periodic grid in 2-D or 3-D, held as cubic B-spline coefficients.
 
-Spreading sources on the grid, filtering, and reading back multiplies by a stationary kernel with one
-real FFT pair. A row of sources or of readings is a value, then a gradient.
+Spreading sources on the grid, filtering, and reading back multiplies by a stationary kernel with
+one real FFT pair. A row of sources or of readings is a value, then a gradient.
 """
 
 import math

@@ -23,7 +23,7 @@ def read_volume(path: Path) -> NDArray[Any] | None:
         raise InputError(
             f"{path}: it is damaged or holds pickled objects; save a plain array of numbers"
         ) from error
-    is_table = array.ndim < 2 or (array.ndim == 2 and min(array.shape) <= NARROW)
+    is_table = array.ndim < 2 or not array.size or (array.ndim == 2 and min(array.shape) <= NARROW)
     return None if is_table else array
 
 

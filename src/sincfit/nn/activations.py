@@ -1,5 +1,6 @@
 """Activations, each with the constants that its initialisation needs."""
 
+import copy
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar
@@ -166,7 +167,8 @@ def as_activation(given: ActivationLike) -> Activation:
         if given.lower() not in ACTIVATIONS:
             raise InputError(f"unknown activation {given!r}; use one of {', '.join(ACTIVATIONS)}")
         given = ACTIVATIONS[given.lower()]
-    function = given() if isinstance(given, type) else given
+    # A copy, since training moves, changes and freezes a module.
+    function = given() if isinstance(given, type) else copy.deepcopy(given)
     if not callable(function):
         raise InputError("activation must be a name, an Activation or a function of tensors")
     return function if isinstance(function, Activation) else _Function(function)

@@ -25,11 +25,19 @@ class Checkpoint:
     def restore(self, trainer: Trainer) -> None:
         if not self.path.exists():
             return
-        model = read_model(self.path)
-        if model.settings.get("run") != json.dumps(self.identity):
-            raise InputError(
-                f"{self.path}: not a checkpoint of these samples and options; "
-                "delete it to start again, or choose another name"
-            )
+        cure = "delete it to start again, or choose another name"
+        try:
+            model = read_model(self.path)
+        except InputError as error:
+            raise InputError(f"{self.path}: not a readable checkpoint; {cure}") from error
+        if model.settings.get("run") != json.dumps(self.identity) or not _same_loss(trainer, model):
+            raise InputError(f"{self.path}: not a checkpoint of these samples and options; {cure}")
         trainer.network.load_state_dict(tensors_under("network.", model))
         trainer.restore(model.settings["progress"], lambda prefix: tensors_under(prefix, model))
+
+
+def _same_loss(trainer: Trainer, model: ModelFile) -> bool:
+    """Code cannot be compared, but its result for the untrained network can, noise allowed for."""
+    losses = [trainer.objective.watch() for _ in range(4)]
+    stored = float(json.loads(model.settings["progress"])["first_loss"])
+    return abs(losses[0] - stored) <= 1e-3 * abs(stored) + 10 * (max(losses) - min(losses))

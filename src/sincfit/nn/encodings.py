@@ -1,5 +1,6 @@
 """Positional encodings of coordinates in [−1, 1]. Frequencies are in cycles per unit."""
 
+import copy
 import math
 from typing import ClassVar
 
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from sincfit.nn.cardinal import sinc
-from sincfit.nn.tensors import Seed, as_count, as_tensor
+from sincfit.nn.tensors import Seed, as_count
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
 
@@ -63,7 +64,9 @@ class FourierEncoding(Encoding):
     def __init__(self, inputs: int, frequency: float = 256, size: int | None = None) -> None:
         octaves = math.ceil(math.log2(max(2 * as_positive(frequency, "frequency"), 1)))
         super().__init__(inputs, frequency, octaves + 1 if size is None else size)
-        self.register_buffer("rates", as_tensor(math.tau * np.geomspace(0.5, frequency, self.size)))
+        self.register_buffer(
+            "rates", torch.tensor((math.tau * np.geomspace(0.5, frequency, self.size)).tolist())
+        )
         self.outputs = inputs * (2 * self.size + 1)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -85,7 +88,7 @@ class RandomFourierEncoding(Encoding):
     ) -> None:
         super().__init__(inputs, frequency, size)
         draws = np.random.default_rng(rng).normal(0, math.tau * frequency / 3, (inputs, size))
-        self.register_buffer("rates", as_tensor(draws))
+        self.register_buffer("rates", torch.tensor(draws.tolist()))
         self.outputs = 2 * size
 
     def forward(self, x: Tensor) -> Tensor:
@@ -102,7 +105,7 @@ def as_encoding(
     given: str | Encoding | None, inputs: int, frequency: float, rng: Seed
 ) -> Encoding | None:
     if given is None or isinstance(given, Encoding):
-        return given
+        return copy.deepcopy(given)  # Training moves it to a device.
     if given not in ENCODINGS:
         raise InputError(f"unknown encoding {given!r}; use one of {', '.join(ENCODINGS)}")
     if given == RandomFourierEncoding.name:

@@ -16,13 +16,13 @@ from sincfit.nn.activations import ActivationLike
 from sincfit.nn.network import Network
 from sincfit.nn.report import Report
 from sincfit.nn.samples import Scaling
-from sincfit.nn.tensors import as_count
-from sincfit.support.arrays import as_floats
+from sincfit.nn.tensors import as_array, as_count, column_names
 from sincfit.support.errors import InputError, naming
 from sincfit.support.modelfiles import ModelFile, read_model, write_model
 
 CPU_CHUNK, DEVICE_CHUNK = 2048, 65_536
 MOST_ORDER = 4
+PROBE_TOLERANCE = 0.05  # of the values' spread; rounding differs between devices
 MOST_RENDERED = 2**30
 # Further from zero than this many spreads, float32 would visibly round coordinates or values.
 FAR_FROM_ZERO = 100
@@ -35,6 +35,7 @@ class Layout:
     is_flat: bool  # whether x was (n,), not (n, dimensions)
     has_channels: bool  # whether y was (n, channels), not (n,)
     grid: Sequence[int] | None
+    columns: Sequence[str] | None  # of a DataFrame of coordinates
 
 
 class Field(nn.Module):
@@ -49,12 +50,17 @@ class Field(nn.Module):
         self.network, self.scaling, self.layout = network, scaling, layout
         self.report: Report | None = None
         self.source: dict[str, Any] = {}  # what `sincfit eval` knows of the file behind it
+
+    @property
+    def least_dtype(self) -> torch.dtype:
+        """The least precision that results have, and that a custom loss is given."""
+        scaling = self.scaling
         spread = np.abs(scaling.mixing).max(axis=0)
         spread = np.where(spread > 0, spread, np.abs(scaling.mean) + (scaling.mean == 0))
-        remoteness = max(*np.abs(scaling.centre / scaling.radius), *np.abs(scaling.mean / spread))
-        sizes = np.log10(np.concatenate([scaling.radius, spread]))
-        is_extreme = remoteness > FAR_FROM_ZERO or np.abs(sizes).max() > 9
-        self.least_dtype = torch.float64 if is_extreme else torch.float32
+        sizes = np.concatenate([scaling.radius, spread])
+        remoteness = np.abs(np.concatenate([scaling.centre, scaling.mean])) / sizes
+        is_extreme = remoteness.max() > FAR_FROM_ZERO or np.abs(np.log10(sizes)).max() > 9
+        return torch.float64 if is_extreme else torch.float32
 
     @overload
     def forward(self, x: Tensor, nu: int | Sequence[int] = 0) -> Tensor: ...
@@ -144,8 +150,17 @@ class Field(nn.Module):
             "source": self.source,
         }
         weights = self.network.state_dict().items()
-        arrays = {f"network.{name}": values.numpy(force=True) for name, values in weights}
-        return ModelFile("field", settings, arrays | asdict(self.scaling))
+        arrays = {f"network.{name}": as_array(values, name) for name, values in weights}
+        return ModelFile(
+            "field", settings, arrays | asdict(self.scaling) | {"probes": self._probes()}
+        )
+
+    def get_extra_state(self) -> dict[str, Tensor]:
+        """The scaling travels in `state_dict`, but is no buffer, as casts would round it."""
+        return {name: torch.tensor(values) for name, values in asdict(self.scaling).items()}
+
+    def set_extra_state(self, state: dict[str, Tensor]) -> None:
+        self.scaling = Scaling(**{name: each.numpy(force=True) for name, each in state.items()})
 
     @classmethod
     def load(cls, path: str | PathLike[str], activation: ActivationLike) -> "Field":
@@ -160,18 +175,29 @@ class Field(nn.Module):
     def from_file(cls, model: ModelFile, activation: ActivationLike | None = None) -> "Field":
         settings = model.settings
         network = Network.from_settings(settings["network"], activation)
+        scaling = Scaling(*(model.arrays[each.name] for each in fields(Scaling)))
         try:
+            network.to(torch.tensor(model.arrays["network.gain"]).dtype)
             network.load_state_dict(tensors_under("network.", model))
+            field = cls(network, scaling, Layout(**settings["layout"]))
+            change = np.abs(field._probes() - model.arrays["probes"])
         except RuntimeError as error:
             raise InputError("its weights do not fit its network; train it again") from error
-        scaling = Scaling(*(model.arrays[each.name] for each in fields(Scaling)))
-        field = cls(network, scaling, Layout(**settings["layout"]))
+        if not np.all(change <= PROBE_TOLERANCE * np.abs(scaling.mixing).max(axis=0)):
+            raise InputError(
+                "it does not give the values that it was saved with; if its activation is your "
+                "own, give the same one to sincfit.nn.Field.load(path, activation)"
+            )
         field.report = settings["report"] and Report(**settings["report"])
         field.source = settings["source"]
         return field.requires_grad_(False).eval()
 
     def __repr__(self) -> str:
         return "\n".join([self.network.describe(), *([str(self.report)] if self.report else [])])
+
+    def _probes(self) -> NDArray[Any]:
+        """A few values, which show whether a loaded field was rebuilt from the right parts."""
+        return np.reshape(self(np.linspace(self.scaling.low, self.scaling.high, 16)), (16, -1))
 
     def _axes(self, nu: int | Sequence[int]) -> list[int]:
         """Each axis, as often as it is to be differentiated along."""
@@ -189,8 +215,11 @@ class Field(nn.Module):
 
     def _evaluate(self, x: Any, derive: Callable[[Tensor, Tensor], Tensor] | None) -> Any:
         if not isinstance(x, Tensor):
+            values, given, fitted = as_array(x, "x"), column_names(x), self.layout.columns
+            if given and fitted and set(fitted) <= set(given):
+                values = values[:, [given.index(name) for name in fitted]]
             with torch.no_grad():
-                return self._evaluate(torch.from_numpy(as_floats(x, "x").copy()), derive).numpy()
+                return self._evaluate(torch.from_numpy(values.astype(float)), derive).numpy()
         inputs = self.network.inputs
         is_bare = inputs == 1 and (x.ndim < 2 or x.shape[-1] != 1)
         if not is_bare and x.shape[-1:] != (inputs,):
@@ -204,11 +233,8 @@ class Field(nn.Module):
             if derive is None:
                 return self._values(points)
             with torch.inference_mode(False), torch.enable_grad():
-                points = (
-                    points
-                    if is_tracked and x.requires_grad
-                    else points.detach().clone().requires_grad_()
-                )
+                if not (is_tracked and x.requires_grad):
+                    points = points.detach().clone().requires_grad_()
                 result = derive(self._values(points), points)
             return result if is_tracked else result.detach()
 

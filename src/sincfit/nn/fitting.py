@@ -21,7 +21,7 @@ from sincfit.nn.objective import Batches, Loss, Objective
 from sincfit.nn.report import Report
 from sincfit.nn.samples import Grid, Samples
 from sincfit.nn.survey import Survey, survey
-from sincfit.nn.tensors import Seed, as_count, as_tensor, choose_device
+from sincfit.nn.tensors import Seed, as_count, as_tensor, choose_device, column_names
 from sincfit.nn.training import Budget, Trainer
 from sincfit.support.arrays import as_floats, as_positive
 from sincfit.support.errors import FitWarning, InputError
@@ -99,6 +99,8 @@ def fit(
         raise InputError(f"holdout must be a share from 0 to 0.5, not {holdout}")
     if compile and loss is not None:
         raise InputError("compile is for the default loss, as it allows no second derivatives")
+    if isinstance(loss, torch.nn.modules.loss._Loss):
+        raise InputError("loss takes (field, x, y); give lambda field, x, y: loss(field(x), y)")
     check_outputs([None if checkpoint is None else Path(checkpoint)], [])
     place, generator = choose_device(device), np.random.default_rng(rng)
     samples = Samples(x, y, is_custom=loss is not None)
@@ -113,14 +115,13 @@ def fit(
             hidden_layers=hidden_layers,
             encoding=as_encoding(encoding, samples.inputs, found.frequency.max(), generator),
             rng=None,
-        ).float()
+        ).to("cpu", torch.float32)
         recipe = recipes.Recipe.of(found, len(samples), network, rate, loss is not None)
         rows = generator.choice(len(samples), min(len(samples), CALIBRATION_POINTS), replace=False)
-        points = as_tensor(samples.scaled(rows)[0], network.gain.device)
+        points = as_tensor(samples.scaled(rows)[0])
         network.calibrate(points, recipe.frequency, roughness=recipe.roughness, rng=generator)
         network.to(place).layers[0].requires_grad_(not recipes.keeps_first_layer(network))
-        grid = x.shape if isinstance(x, Grid) else None
-        field = Field(network, samples.scaling, Layout(samples.is_flat, samples.has_channels, grid))
+        field = Field(network, samples.scaling, _layout(x, samples))
 
         usual = recipes.CUDA_BATCH if place.type == "cuda" else recipes.BATCH
         size = usual if batch is None else as_count(batch, "batch")
@@ -129,9 +130,10 @@ def fit(
         batches = Batches(len(samples), size, holdout, int(generator.integers(2**63)))
         if steps is None and seconds is None:
             budget = Budget(recipe.default_steps(batches.size), math.inf, budget.began)
-        trainer = Trainer(
-            Objective(field, samples, batches, loss, compile), recipe, mixed_precision
-        )
+        objective = Objective(field, samples, batches, loss, compile)
+        if loss is not None and samples.is_constant:
+            objective.find_scale()
+        trainer = Trainer(objective, recipe, mixed_precision)
         identity = [samples.checksum, network.settings(), repr(recipe), batches.seed, holdout]
         kept = None if checkpoint is None else Checkpoint(Path(checkpoint), identity)
         _train(trainer, budget, kept, progress)
@@ -141,6 +143,11 @@ def fit(
     for text in field.report.warnings:
         warnings.warn(text, FitWarning, stacklevel=2)
     return field
+
+
+def _layout(x: object, samples: Samples) -> Layout:
+    grid, columns = x.shape if isinstance(x, Grid) else None, column_names(x)
+    return Layout(samples.is_flat, samples.has_channels, grid, columns)
 
 
 def _surveyed(

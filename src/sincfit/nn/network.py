@@ -73,6 +73,11 @@ class Network(nn.Module):
             y: Tensor = last(h.to(self.gain.dtype))
         return y
 
+    @property
+    def breadth(self) -> float:
+        """The length of a vector of outputs, over that of three."""
+        return float(max(self.outputs / 3, 1) ** 0.5)
+
     def linears(self) -> Iterator[nn.Linear]:
         return (layer for layer in self.layers if isinstance(layer, nn.Linear))
 
@@ -88,25 +93,22 @@ class Network(nn.Module):
         generator, activation = np.random.default_rng(rng), self.activation
         *inner, last = self.linears()
         self.gain.fill_(1)
-        h = (
-            self.encoding(x)
-            if self.encoding
-            else self._lay_ridges(inner.pop(0), x, frequency, generator)
-        )
+        x = x.to(self.gain)
+        if self.encoding:
+            h = self.encoding(x)
+        else:
+            h = self._lay_ridges(inner.pop(0), x, frequency, generator)
         for layer in inner:
             layer.weight.copy_(_orthogonal(layer, generator))
             z = h @ layer.weight.T
             scale = roughness * activation.spread / activation.omega / _spread(z, h)
-            means = (
-                as_tensor(generator.uniform(-1, 1, self.width), x.device)
-                * roughness
-                * activation.offset
-            )
+            offset = roughness * activation.offset
+            means = as_tensor(generator.uniform(-offset, offset, self.width)).to(z)
             layer.weight.mul_(scale)
             layer.bias.copy_(means / activation.omega - scale * z.mean(0))
             h = activation(scale * z + layer.bias)
         last.weight.copy_(_orthogonal(last, generator))
-        last.weight.mul_(FIRST_OUTPUT / _spread(h @ last.weight.T, h))
+        last.weight.mul_(FIRST_OUTPUT / self.breadth / _spread(h @ last.weight.T, h))
         last.bias.copy_(-last.weight @ h.mean(0))
 
     def describe(self) -> str:
@@ -136,14 +138,13 @@ class Network(nn.Module):
     ) -> "Network":
         options = dict(settings)
         name, omega = options.pop("activation")
-        if activation is None:
-            if name not in ACTIVATIONS:
-                raise InputError(
-                    f"it has an activation of your own ({name}); open it in Python with "
-                    "sincfit.nn.Field.load(path, activation=...)"
-                )
-            activation = ACTIVATIONS[name]()
-            activation.omega = omega
+        if activation is None and name not in ACTIVATIONS:
+            raise InputError(
+                f"it has an activation of your own ({name}); open it in Python with "
+                "sincfit.nn.Field.load(path, activation)"
+            )
+        activation = as_activation(name if activation is None else activation)
+        activation.omega = omega
         if encoding := options.pop("encoding"):
             encoding = ENCODINGS[encoding[0]](options["inputs"], *encoding[1:])
         return cls(**options, activation=activation, encoding=encoding, rng=None)

@@ -1,5 +1,6 @@
 """The loss of a field on batches of its samples."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 
 import numpy as np
@@ -16,6 +17,7 @@ from sincfit.support.errors import InputError
 Loss = Callable[[Field, Tensor, Tensor], Tensor]
 
 WATCHED, MOST_HELD_OUT = 768, 4096
+SCALE_SHARE = 0.25  # An untrained network's outputs are a fraction of a trained one's.
 # Beyond this, few passes are ever finished, so an order for one is not worth its memory.
 MOST_SHUFFLED = 2**22
 
@@ -73,6 +75,19 @@ class Objective:
         with torch.set_grad_enabled(self.custom is not None):
             return float(np.mean([self._loss(part, self.field.network).item() for part in parts]))
 
+    def find_scale(self) -> None:
+        """If the values give none: the scale at which a random field doubles a flat one's loss."""
+        mixing = self.field.scaling.mixing
+        original = mixing.copy()
+
+        def loss_at(scale: float) -> float:
+            mixing[:] = scale * original
+            return self.watch()
+
+        flat, scales = loss_at(1e-30), 2.0 ** np.arange(-60, 61)
+        place = bisect_left(scales, True, key=lambda scale: not loss_at(scale) < 2 * flat)
+        mixing[:] = original * (SCALE_SHARE * scales[place] if 0 < place < len(scales) else 1)
+
     def variance(self) -> float:
         """The default loss of a network that gives the mean everywhere."""
         y = self.samples.scaled(self.batches.watched)[1]
@@ -99,8 +114,10 @@ class Objective:
 
     def _custom_loss(self, loss: Loss, rows: Ints) -> Tensor:
         layout = self.field.layout
-        dtype = torch.float32 if self.device.type == "mps" else self.field.least_dtype
-        x, y = (torch.tensor(each, dtype=dtype, device=self.device) for each in self.samples[rows])
+        dtype = self.field.least_dtype
+        # MPS has no float64, but the field takes points on any device.
+        device = "cpu" if (self.device.type, dtype) == ("mps", torch.float64) else self.device
+        x, y = (torch.tensor(each, dtype=dtype, device=device) for each in self.samples[rows])
         value = loss(
             self.field, x[:, 0] if layout.is_flat else x, y if layout.has_channels else y[:, 0]
         )

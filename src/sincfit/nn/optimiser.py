@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 MEMORY = 0.6  # the weight of the old factors when new ones are measured
+FEW_OUTPUTS = 4
 MOST_ROWS = 2048
 FLOOR = 0.05  # A unit that is almost silent is damped as if it had this share of the mean power.
 LAST_LAYER_CHANGE = 6  # The last layer starts small, and is linear, so it may change faster.
@@ -51,6 +52,9 @@ class NaturalGradient:
         for key, batches in seen.items():
             rows = torch.cat(batches) if len(batches) > 1 else batches[0]
             new = _input_factor(rows) if key.endswith("inputs") else _gradient_factor(rows)
+            if key == f"{len(self.layers) - 1}.gradients" and len(new) > FEW_OUTPUTS:
+                # Many outputs' errors span few directions, and the inverse would chase the rest.
+                new = torch.eye(len(new)).to(new) / len(new)
             self.factors[key] = new.lerp(self.factors.get(key, new), MEMORY)
         self._inverses.clear()
 

@@ -89,7 +89,11 @@ class Recipe:
     def scales(self, network: Network) -> list[float]:
         """Each layer's rate, over `rate`."""
         hidden = network.activation.spread / network.activation.omega
-        return [hidden * FIRST_RATE, *[hidden] * (network.hidden_layers - 1), LAST_RATE]
+        return [
+            hidden * FIRST_RATE,
+            *[hidden] * (network.hidden_layers - 1),
+            LAST_RATE * network.breadth,
+        ]
 
     def default_steps(self, batch: int) -> int:
         return min(max(EPOCHS * self.count // batch, FEWEST_STEPS), MOST_STEPS)

@@ -21,7 +21,7 @@ NYQUIST = 0.55
 # The band, over the typical frequency of clean and of noisy samples.
 BEYOND, BEYOND_NOISY = 1.6, 1.1
 LEAST_FREQUENCY = 0.1
-UNRESOLVED = 0.9  # With this share unpredictable, the samples are taken as they are.
+UNRESOLVED = 0.9  # With this share unpredictable, the samples show no frequency.
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def survey(samples: Samples, smooth: bool | None, rng: np.random.Generator) -> S
         if error > 1.5 * min(errors):
             break
         neighbours *= 2
-    if not errors or min(errors) > UNRESOLVED:
+    if not errors or (min(errors) > UNRESOLVED and not smooth):
         return Survey(resolved, 0.0)
     # White noise looks the same to fits of any width, and detail grows with the width.
     noise = min(errors) if len(errors) > 1 and errors[1] < 1.5 * errors[0] else 0.0

@@ -26,7 +26,14 @@ def as_array(values: ArrayLike | Tensor, name: str) -> NDArray[Any]:
     is_plain = isinstance(values, np.ndarray) and not isinstance(values, np.ma.MaskedArray)
     if is_plain and np.asarray(values).dtype.kind in "biuf":
         return np.asarray(values)
+    if getattr(getattr(values, "dtype", None), "kind", None) in ("m", "M"):
+        raise InputError(f"{name} holds dates; give numbers, such as the seconds since the first")
     return as_floats(values, name)
+
+
+def column_names(values: object) -> list[str] | None:
+    """A DataFrame's."""
+    return list(map(str, values.columns)) if hasattr(values, "columns") else None
 
 
 def as_count(value: object, name: str, most: float = np.inf) -> int:

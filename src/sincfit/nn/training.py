@@ -22,9 +22,8 @@ MOST_RECOVERIES = 5
 PATIENCE, COOLING = 96, 32  # steps
 SIGN_RATE = 2e-3
 EXACT = 1e-11  # a scaled squared error that float32 cannot improve on
-KEEPS_DIVERGING = (
-    "training keeps diverging; check that the loss and activation have finite gradients"
-)
+CURE = "check that it has finite gradients, and selects the rows whose y is not NaN"
+KEEPS_DIVERGING = f"the loss keeps diverging; {CURE}"
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,10 @@ class Budget:
 
 @dataclass
 class Progress:
+    first_loss: float
+    best_loss: float
     step: int = 0
     seconds: float = 0.0
-    first_loss: float = math.nan
-    best_loss: float = math.inf
     best_step: int = 0
     recoveries: int = 0
     damping: float = 1.0
@@ -56,20 +55,16 @@ class Trainer:
         self.optimiser = NaturalGradient(list(self.network.linears()), recipe.scales(self.network))
         # An activation may have parameters of its own, which have no Kronecker factors.
         self.others = [each for each in self.network.activation.parameters() if each.requires_grad]
-        self.progress = Progress()
-        self.best = self._weights()
+        first = objective.watch()
+        if not math.isfinite(first):
+            raise TrainingError(f"the loss is not finite before any step; {CURE}")
+        self.progress, self.best = Progress(first, first), self._weights()
 
     def run(
         self, budget: Budget, advance: Callable[[float], object], save: Callable[[], None]
     ) -> None:
         """Train, calling `advance` with each share of the budget spent, and `save` now and then."""
         progress, earlier = self.progress, self.progress.seconds
-        if not progress.step:
-            progress.first_loss = progress.best_loss = self.objective.watch()
-            if not math.isfinite(progress.first_loss):
-                raise TrainingError(
-                    "the loss is NaN or infinite before any step; check its formula"
-                )
         saved = now = time.perf_counter()
         pace = shown = 0.0
         interval = HELD_OUT_CHECK_STEPS if self.objective.batches.held_out else CHECK_STEPS

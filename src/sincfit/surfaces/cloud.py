@@ -54,7 +54,7 @@ class Cloud:
         """The spacing of the points around each."""
         distances = self.neighbours[0]
         room = patch_size(distances[:, -1], self.dimensions) / distances.shape[1]
-        return room ** (1 / (self.dimensions - 1))
+        return np.asarray(room ** (1 / (self.dimensions - 1)))
 
     def merged(self, labels: Ints) -> "Cloud":
         """One point for each label, which may skip numbers."""
@@ -62,7 +62,8 @@ class Cloud:
         columns = np.hstack([self.points, self.normals, self.colours])
         means = group_means(columns, labels, self.counts)
         points, normals, colours = np.hsplit(means, [self.dimensions, 2 * self.dimensions])
-        return Cloud(points.copy(), unit(normals), colours, np.bincount(labels, self.counts))
+        counts = np.asarray(np.bincount(labels, self.counts), float)
+        return Cloud(points.copy(), unit(normals), colours, counts)
 
     def by_side(self, labels: Ints) -> Ints:
         """The labels split in two where their normals disagree."""

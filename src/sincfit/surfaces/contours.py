@@ -27,7 +27,7 @@ class Contour:
         return Contour(self.vertices[is_used], (np.cumsum(is_used) - 1)[cells])
 
     def parts(self, among: Mask | None = None) -> Ints:
-        """A label for each vertex that is shared by those connected to it, through `among` alone."""
+        """A label for each vertex, shared by those connected to it through `among` alone."""
         first, second = self.cells[:, :-1].ravel(), self.cells[:, 1:].ravel()
         if among is not None:
             is_open = among[first] & among[second]

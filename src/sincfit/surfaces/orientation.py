@@ -38,7 +38,7 @@ def orient(
         wound = signed_like(axes, wound[nearest(coarse.tree, cloud.points, 1)[1][:, 0]])
     signed = signed_like(axes, wound)
     if not clashes(cloud, signed) and np.mean(dots(signed, wound)) > PARALLEL:
-        return np.where(wound.any(axis=1)[:, None], wound, signed)
+        return np.where(dots(wound, wound)[:, None] > 0, wound, signed)
     choices = [signed, *(_propagated(cloud, axes, wound, least) for least in (PARALLEL, 0))]
     energies = np.array([_energy(normals, whitener)[0] for normals in choices])
     best = choices[np.argmin(energies * [1, 1, DOUBT])]
@@ -60,8 +60,13 @@ def refined(normals: Floats, whitener: Whitener) -> Floats:
 
     # A stiff normal starts as a long vector, which evens out the curvatures.
     start = normals * np.sqrt(whitener.diagonal()[:, 1:].mean(axis=1, keepdims=True))
-    options = {"maxiter": REFINEMENTS, "maxcor": 4}
-    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    found = minimize(
+        objective,
+        start.ravel(),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": REFINEMENTS, "maxcor": 4},
+    )
     return unit(found.x.reshape(normals.shape))
 
 
@@ -75,7 +80,7 @@ def clashes(cloud: Cloud, normals: Floats) -> float:
     rows = np.arange(0, len(cloud), len(cloud) // PROBES + 1)
     near = nearest(cloud.tree, cloud.points[rows], 5)[1][:, 1:]
     agreement = _agreement(cloud.points, normals, rows[:, None], near)
-    return float(np.sum(agreement < -PARALLEL) / max(np.sum(np.abs(agreement) > PARALLEL), 1))
+    return float(np.sum(agreement < -PARALLEL) / max(int(np.sum(np.abs(agreement) > PARALLEL)), 1))
 
 
 def signed_like(axes: Floats, guides: Floats) -> Floats:

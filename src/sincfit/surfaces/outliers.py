@@ -88,7 +88,7 @@ def _density_on_surface(cloud: Cloud, noise: float) -> Floats:
 
 
 def _surroundings(cloud: Cloud) -> tuple[Floats, Floats]:
-    """The reach of the nearer half of the neighbours, and the length or area for each point there."""
+    """The reach of the nearer half of the neighbours, and the room that each of those has."""
     distances, near = cloud.neighbours
     half = near.shape[1] // 2
     reach = distances[:, half]

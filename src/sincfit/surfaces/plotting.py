@@ -41,7 +41,7 @@ def plot_surface(surface: "Surface", ax: Any) -> Any:
         corners = mesh.triangles[order][..., [across, up]]
         faces = PolyCollection(
             corners, facecolors=colours[order], antialiased=False, rasterized=True
-        )  # type: ignore[arg-type]
+        )
         axis.add_collection(faces)
         axis.set(xlabel="xyz"[across], ylabel="xyz"[up], axisbelow=True)
     return axes

@@ -32,7 +32,7 @@ class Prior:
 
     def spectrum(self, squares: NDArray[Any]) -> NDArray[Any]:
         """At these |ω|², scaled so that each component of ∇ψ has unit variance."""
-        return self._shape(squares) / self._slope_variance
+        return np.asarray(self._shape(squares) / self._slope_variance)
 
     @cached_property
     def table(self) -> Floats:

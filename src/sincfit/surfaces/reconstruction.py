@@ -9,13 +9,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.core.clouds import Measures, cell_labels, dots, measure_cloud, patch_size, unit
+from sincfit.core.clouds import measure_cloud, unit
 from sincfit.support.arrays import Floats, as_positive
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.progress import progress_count
 from sincfit.support.threads import one_blas_thread
 from sincfit.surfaces import orientation
-from sincfit.surfaces.cloud import Cloud, pooled
+from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.implicit import Solver, mean_coefficients
 from sincfit.surfaces.inputs import as_cloud, require_shape
 from sincfit.surfaces.outliers import remote, strays
@@ -83,7 +83,7 @@ def reconstruct(
             centre, size = centre + size * shift, size * stretch
             measures = measure_cloud(cloud.points, generator, cloud.tree)
 
-        has_normals = np.mean(cloud.normals.any(axis=1)) > 0.5
+        has_normals = bool(np.mean(cloud.normals.any(axis=1)) > 0.5)
         is_oriented = has_normals and orientation.is_consistent(cloud)
         settings = Settings.of(
             cloud,

@@ -77,7 +77,7 @@ class Surface:
             raise InputError(f"kind must be 'mean', 'gaussian' or 'principal', not {kind!r}")
         x, shape = self._scaled(points)
         x = self._projected(x)
-        is_known = np.isfinite(x).all(axis=1)
+        is_known = np.isfinite(x[:, 0])
         x, reach = x[is_known], max(self.grid.step, self.findings.spacing / self.size / 2)
         tangents = np.linalg.svd(self._read(x)[:, None, 1:]).Vh[:, 1:]
         turns = []
@@ -240,7 +240,7 @@ class Surface:
     def _projected(self, x: Floats) -> Floats:
         x = np.where(np.isfinite(x).all(axis=1, keepdims=True), x, np.nan)
         rows = np.flatnonzero(np.isfinite(x[:, 0]))
-        # Away from the surface the function levels off, so such points start from the nearest vertex.
+        # The function levels off away from the surface, so far points start from a vertex.
         readings = self._read(x[rows])
         far = rows[
             np.abs(readings[:, 0]) > LONGEST_MOVE / 2 * np.linalg.norm(readings[:, 1:], axis=1)

@@ -15,8 +15,8 @@ from sincfit.surfaces.prior import Prior
 STEP_SPACINGS, STEP_NOISES, COARSEST = 0.5, 1.6, {2: 0.003, 3: 0.009}
 USUAL_NODES, MOST_NODES, LARGEST_STEP = {2: 2**20, 3: 10**7}, 2**29, 0.05
 # The prior reaches across this many spacings or noises. Further would only slow the solver.
-REACH_SPACINGS, REACH_NOISES, LEAST_REACH, MOST_REACH = 2.0, 8.0, 0.03, 0.25
-POWER = {2: 2.8, 3: 3.4}
+REACH_SPACINGS, REACH_NOISES, LEAST_REACH, MOST_REACH = 2.0, 8.0, {2: 0.06, 3: 0.03}, 0.25
+POWER = {2: 3.1, 3: 3.4}
 NOISY = 0.03  # of the spacing
 # Each pair is for normals that are given or exact, and for those found among noisy points.
 NOISE_WEIGHT, SLOPE_VARIANCE = (2.2, 4.0), (0.07, 1.5)
@@ -46,7 +46,8 @@ class Settings:
         noise = _noise(cloud, measures, is_oriented) if noise is None else noise
         # Random points on a curve leave far wider gaps than those on a surface.
         widest_gap = spacing * (3 if dimensions == 2 else 1)
-        reach = min(max(REACH_SPACINGS * widest_gap, REACH_NOISES * noise, LEAST_REACH), MOST_REACH)
+        reach = max(REACH_SPACINGS * widest_gap, REACH_NOISES * noise, LEAST_REACH[dimensions])
+        reach = min(reach, MOST_REACH)
         volume = float(np.prod(np.ptp(cloud.points, axis=0) + 2 * reach))
         finest = (volume / MOST_NODES) ** (1 / dimensions)
         if step is None:

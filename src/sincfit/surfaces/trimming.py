@@ -32,7 +32,7 @@ def without_fragments(contour: Contour, cloud: Cloud) -> tuple[Contour, int]:
 def invented_share(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> float:
     """The share of the zero set that is far from every point, or lies behind the nearest one."""
     probes = contour.vertices[:: len(contour.vertices) // PROBES + 1]
-    distances, near = (each[:, 0] for each in nearest(cloud.tree, probes, 1))
+    distances, near = cloud.tree.query(probes)
     spacings = (distances - 2 * noise) / cloud.gaps[near]
     is_behind = dots(read(probes)[:, 1:], cloud.normals[near]) < 0
     return float(np.mean(spacings > np.where(is_behind, NEAR, FAR[cloud.dimensions])))
