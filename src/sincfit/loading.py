@@ -9,25 +9,27 @@ from sincfit.support.modelfiles import read_model
 
 if TYPE_CHECKING:
     from sincfit import Fit, Model, Surface
-    from sincfit.nn import Field
+    from sincfit.nn import Denoiser, Field
 
 # The class for each kind, which is imported only when needed.
 KINDS = {
     "series": "sincfit:Fit",
     "equations": "sincfit:Model",
     "field": "sincfit.nn:Field",
+    "denoiser": "sincfit.nn:Denoiser",
     "surface": "sincfit:Surface",
 }
 
 
-def load(path: str | PathLike[str]) -> "Fit | Model | Field | Surface":
+def load(path: str | PathLike[str]) -> "Fit | Model | Field | Denoiser | Surface":
     """Open a file written by a result's `save`. Nothing in the file is executed."""
     model = read_model(path)
     if model.kind not in KINDS:
         raise InputError(f"{path}: holds a kind of model that needs a newer sincfit; upgrade")
     try:
         with naming(str(path)):
-            result: Fit | Model | Field | Surface = resolve_name(KINDS[model.kind]).from_file(model)
+            kind = resolve_name(KINDS[model.kind])
+            result: Fit | Model | Field | Denoiser | Surface = kind.from_file(model)
         return result
     except InputError:
         raise

@@ -9,6 +9,8 @@ except ModuleNotFoundError as error:
 
 from sincfit.nn.activations import Activation, Finer, Gabor, Gaussian, Hermite, ReLU, Sinc, Sine
 from sincfit.nn.cardinal import sinc
+from sincfit.nn.denoiser import Denoiser
+from sincfit.nn.denoiser_training import train_denoiser
 from sincfit.nn.encodings import FourierEncoding, RandomFourierEncoding, SincEncoding
 from sincfit.nn.field import Field
 from sincfit.nn.fitting import fit
@@ -17,6 +19,7 @@ from sincfit.nn.samples import Grid
 
 __all__ = [
     "Activation",
+    "Denoiser",
     "Field",
     "Finer",
     "FourierEncoding",
@@ -32,4 +35,5 @@ __all__ = [
     "Sine",
     "fit",
     "sinc",
+    "train_denoiser",
 ]
