@@ -1,10 +1,13 @@
 """`sincfit.reconstruct`, against shapes with closed forms."""
 
 import doctest
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
+from matplotlib.textpath import TextPath
 from scipy.spatial import KDTree
 
 import sincfit
@@ -124,11 +127,12 @@ def test_a_thinly_sampled_side_is_kept():
     assert off_sphere(surface.mesh().vertices).max() < 0.01
 
 
-@pytest.mark.parametrize("fault", ["one zero", "inward", "either way", "repeated"])
+@pytest.mark.parametrize("fault", ["one zero", "inward", "either way", "a few", "repeated"])
 def test_faulty_normals_and_repeated_points(fault):
     points = sphere(5000 if fault == "one zero" else 500)
     signs = {
         "one zero": np.arange(len(points)) != 7,
+        "a few": np.where(np.arange(len(points)) % 40, 1, -1),
         "inward": -np.ones(len(points)),
         "either way": np.random.default_rng(1).choice([-3, 3], len(points)),
     }.get(fault, np.ones(len(points)))
@@ -137,6 +141,49 @@ def test_faulty_normals_and_repeated_points(fault):
     mesh = sincfit.reconstruct(np.tile(points, (copies, 1)), normals).mesh()
     assert mesh.volume == pytest.approx(4 / 3 * np.pi, rel=0.005)
     assert off_sphere(mesh.vertices).max() < 0.003
+
+
+@pytest.mark.parametrize("kind", ["rings", "clumps"])
+def test_scan_lines_and_clumps_make_one_surface(kind):
+    if kind == "rings":
+        up, around = np.meshgrid(np.linspace(-1.4, 1.4, 16), np.linspace(0, 2 * np.pi, 600))
+        points = np.dstack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+    else:
+        points = sphere(500) + np.random.default_rng(0).normal(0, 0.001, (10, 500, 3))
+    mesh = sincfit.reconstruct(points.reshape(-1, 3)).mesh()
+    assert mesh.is_watertight and off_sphere(mesh.vertices).mean() < 0.003
+
+
+def test_noise_on_one_side_only():
+    points = sphere(4000)
+    points += np.random.default_rng(1).normal(0, 0.02, points.shape) * (points[:, 2:] > 0.3)
+    mesh = sincfit.reconstruct(points).mesh()
+    assert mesh.euler_number == 2 and off_sphere(mesh.vertices).mean() < 0.003
+
+
+def test_a_thin_wall_with_true_normals_keeps_both_sides():
+    plate = trimesh.creation.box([1, 1, 0.015])
+    points, faces = trimesh.sample.sample_surface(plate, 4000, seed=0)
+    mesh = sincfit.reconstruct(points, plate.face_normals[faces]).mesh()
+    assert mesh.is_watertight and mesh.volume == pytest.approx(0.015, rel=0.1)
+
+
+def test_lettering():
+    outlines = TextPath((0, 0), "Bag8 iM", size=10).to_polygons()
+    strokes = [
+        np.linspace(start, end, int(np.hypot(*(end - start)) / 0.1) + 1, endpoint=False)
+        for outline in outlines
+        for start, end in pairwise(outline)
+    ]
+    surface = sincfit.reconstruct(np.vstack(strokes))
+    assert surface.closed and len(surface.curves()) == len(outlines)
+
+
+@pytest.mark.parametrize(("count", "arc"), [(8, 2 * np.pi), (20, np.pi), (45, 1.5 * np.pi)])
+def test_a_few_even_points_on_an_arc(count, arc):
+    angles = arc * np.arange(count) / count
+    (curve,) = sincfit.reconstruct(np.column_stack([np.cos(angles), np.sin(angles)])).curves()
+    assert np.hypot(*np.diff(curve, axis=0).T).sum() == pytest.approx(arc, rel=0.08)
 
 
 def test_a_hollow_ball():
@@ -160,7 +207,9 @@ def test_coplanar_points_and_terrain_give_one_sheet(height):
         return height * np.sin(9 * x) * np.cos(7 * y)
 
     x, y = np.random.default_rng(0).random((2, 2000))
-    mesh = sincfit.reconstruct(np.column_stack([x, y, ground(x, y)])).mesh()
+    surface = sincfit.reconstruct(np.column_stack([x, y, ground(x, y)]))
+    mesh = surface.mesh()
+    assert mesh.face_normals[:, 2].mean() > 0.9 and 0.95 < surface.mesh(300).area < 1.1
     assert mesh.euler_number == 1 and 0.95 < mesh.area < 1.1
     assert np.abs(mesh.vertices[:, 2] - ground(*mesh.vertices.T[:2])).mean() < 2e-4
 
@@ -203,6 +252,7 @@ def test_a_shapeless_cloud_is_a_warning():
         (sphere(100), {"normals": sphere(99)}, "normals"),
         (sphere(100), {"colours": 999 * np.ones((100, 3))}, "colours"),
         (sphere(100), {"resolution": 1e-9}, "resolution"),
+        (sphere(100), {"noise": 5}, "check its units"),
         (sphere(100), {"noise": -1}, "noise"),
     ],
 )

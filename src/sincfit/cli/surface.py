@@ -63,6 +63,8 @@ def surface(
     from sincfit.io.clouds import read_cloud
     from sincfit.support.plots import check_plot_path, write_plot
 
+    if faces and not output:
+        raise InputError("--faces limits the mesh that is written; add -o OUT")
     check_plot_path(plot)
     check_model_output(save)
     check_outputs([output, plot, save, denoised], [file])
@@ -108,6 +110,8 @@ def check_shape_output(output: Path | None, dimensions: int, faces: int | None) 
 
     if faces is not None and dimensions == 2:
         raise InputError("curves have no faces; leave out --faces")
+    if dimensions == 3 and is_printed(output):
+        raise InputError("a mesh cannot be printed; give -o a name, such as mesh.ply")
     if output:
         check_mesh_output(output, dimensions)
 

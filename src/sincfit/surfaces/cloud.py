@@ -19,6 +19,7 @@ from sincfit.core.clouds import (
 from sincfit.support.arrays import Floats, Ints, Mask
 
 NEIGHBOURS = 12
+PATCH = {2: 5, 3: NEIGHBOURS}  # the fewest neighbours that fix a quadric well
 SAME_SIDE = 0.3  # Normals with a smaller dot product lie on two sides of a thin wall.
 
 
@@ -65,6 +66,10 @@ class Cloud:
         counts = np.asarray(np.bincount(labels, self.counts), float)
         return Cloud(points.copy(), unit(normals), colours, counts)
 
+    def as_measured(self) -> "Cloud":
+        """Each point counts once, so that the noise measured on these points is their own."""
+        return replace(self, counts=np.ones(len(self)))
+
     def by_side(self, labels: Ints) -> Ints:
         """The labels split in two where their normals disagree."""
         leaders = np.zeros(labels.max() + 1, np.intp)
@@ -80,7 +85,7 @@ def pooled(cloud: Cloud, side: float, noise: float) -> Cloud:
     of it, and each group is then a whole column of points across the surface.
     """
     labels = cell_labels(cloud.points, max(side, 2.25 * noise))
-    if noise > 0.2 * side:
+    if noise > 0.2 * side and labels.max() > NEIGHBOURS:
         cells = cloud.merged(labels)
         seeds = cells.points
         for _ in range(2):
@@ -90,4 +95,5 @@ def pooled(cloud: Cloud, side: float, noise: float) -> Cloud:
             seeds = seeds + fits.heights.clip(-3 * noise, 3 * noise)[:, None] * fits.normals
         seeds = replace(cells, points=seeds).merged(cell_labels(seeds, side)).points
         labels = nearest(tree_of(seeds), cloud.points, 1)[1][:, 0]
-    return cloud.merged(cloud.by_side(labels))
+    merged = cloud.merged(cloud.by_side(labels))
+    return merged if len(merged) > NEIGHBOURS else cloud

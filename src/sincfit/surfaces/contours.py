@@ -13,6 +13,7 @@ from sincfit.support.arrays import Floats, Ints, Mask
 
 # Values are kept this many steps from zero, so that no two vertices meet when a file rounds them.
 CLEARANCE = 2e-3
+DECIMATION_SIZE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,23 @@ class Contour:
             first, second = first[is_open], second[is_open]
         links = coo_array((np.ones(len(first), bool), (first, second)), (len(self.vertices),) * 2)
         return np.asarray(connected_components(links, directed=False)[1], np.intp)
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether every edge of a triangle is shared with just one other."""
+        ends = np.sort([self.cells.ravel(), np.roll(self.cells, 1, axis=1).ravel()], axis=0)
+        counts = np.unique(ends[0] * len(self.vertices) + ends[1], return_counts=True)[1]
+        return bool(np.all(counts == 2))
+
+    def decimated(self, faces: int) -> "Contour":
+        """About this many triangles, or fewer, by collapsing the edges that matter least."""
+        import fast_simplification
+
+        # Its thresholds are absolute, and suit shapes some ten units across.
+        vertices, cells = fast_simplification.simplify(
+            DECIMATION_SIZE * self.vertices, self.cells, target_count=faces
+        )
+        return Contour(vertices / DECIMATION_SIZE, cells.astype(np.intp))
 
     def chains(self) -> list[Ints]:
         """The segments joined end to end. A closed chain repeats its first vertex."""

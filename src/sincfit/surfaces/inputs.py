@@ -33,8 +33,7 @@ def as_cloud(
     if len(distinct) == len(rows):
         places[rows] = np.arange(len(rows))
         return cloud, places
-    merged = cloud.merged(places[rows])
-    return Cloud(merged.points, merged.normals, merged.colours, np.ones(len(merged))), places
+    return cloud.merged(places[rows]).as_measured(), places
 
 
 def require_shape(cloud: Cloud) -> None:

@@ -9,7 +9,8 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from sincfit.core.clouds import cell_labels, dots, nearest, quadrics, unit
 from sincfit.support.arrays import Floats, Ints
-from sincfit.surfaces.cloud import Cloud
+from sincfit.surfaces.cloud import NEIGHBOURS, PATCH, Cloud
+from sincfit.surfaces.parity import outward_signs
 from sincfit.surfaces.whitening import Whitener
 from sincfit.surfaces.winding import winding_normals
 
@@ -17,7 +18,8 @@ MOST_WOUND = 12_000
 BLUR_SPACINGS, BLUR_NOISES, LEAST_BLUR = 0.6, 1.1, {2: 0.001, 3: 0.004}
 PROBES = 5000
 REFINEMENTS = 16
-PARALLEL = 0.9
+PARALLEL, STRAIGHT, MOST_OPPOSED = 0.9, 0.98, 0.003
+SEALED, LEVEL = 0.25, 0.8  # The net normal of a closed shape, and of terrain, over the area.
 DOUBT = 1.06  # Signs passed along weak links can turn a whole limb over, so they must gain more.
 
 
@@ -32,16 +34,21 @@ def orient(
         coarse = cloud.merged(cell_labels(cloud.points, side))
     blur = max(BLUR_SPACINGS * side, BLUR_NOISES * noise, LEAST_BLUR[cloud.dimensions])
     wound = winding_normals(coarse.points, blur, tick)
-    near = np.column_stack([np.arange(len(cloud)), cloud.neighbours[1]])
+    count = NEIGHBOURS if noise > 0.1 * spacing else PATCH[cloud.dimensions]
+    near = np.column_stack([np.arange(len(cloud)), cloud.neighbours[1][:, :count]])
     axes = quadrics(cloud.points, cloud.points, near).normals
     if coarse is not cloud:
         wound = signed_like(axes, wound[nearest(coarse.tree, cloud.points, 1)[1][:, 0]])
     signed = signed_like(axes, wound)
-    if not clashes(cloud, signed) and np.mean(dots(signed, wound)) > PARALLEL:
-        return np.where(dots(wound, wound)[:, None] > 0, wound, signed)
-    choices = [signed, *(_propagated(cloud, axes, wound, least) for least in (PARALLEL, 0))]
-    energies = np.array([_energy(normals, whitener)[0] for normals in choices])
-    best = choices[np.argmin(energies * [1, 1, DOUBT])]
+    choices, doubts = [signed], [1.0]
+    if _opposed(cloud, signed)[0] or np.mean(dots(signed, wound)) < PARALLEL:
+        choices += [_propagated(cloud, axes, wound, least) for least in (PARALLEL, 0)]
+        doubts += [1, DOUBT]
+    if cloud.dimensions == 2:
+        guides = outward_signs(cloud, axes)[:, None] * axes + 1e-3 * wound
+        choices, doubts = [*choices, _propagated(cloud, axes, guides, STRAIGHT)], [*doubts, DOUBT]
+    energies = [_energy(normals, whitener)[0] for normals in choices]
+    best = choices[np.argmin(np.multiply(energies, doubts))]
     # The winding number's gradients are the smoother, where they are sound.
     return np.where(dots(best, wound)[:, None] > (0 if best is signed else PARALLEL), wound, best)
 
@@ -71,16 +78,33 @@ def refined(normals: Floats, whitener: Whitener) -> Floats:
 
 
 def is_consistent(cloud: Cloud) -> bool:
-    """Whether its normals agree on a side. Those from local planes often point either way."""
-    return clashes(cloud, cloud.normals) < 0.1
+    """Whether its normals agree on a side. Those from local planes often point either way.
+
+    A thin wall has opposed neighbours too, but they all lie behind each other.
+    """
+    share, depths = _opposed(cloud, cloud.normals)
+    return not share or 2 * share * min(np.mean(depths >= 0), np.mean(depths <= 0)) < MOST_OPPOSED
 
 
-def clashes(cloud: Cloud, normals: Floats) -> float:
-    """Among neighbours that lie side by side with parallel normals, the share that are opposed."""
-    rows = np.arange(0, len(cloud), len(cloud) // PROBES + 1)
-    near = nearest(cloud.tree, cloud.points[rows], 5)[1][:, 1:]
-    agreement = _agreement(cloud.points, normals, rows[:, None], near)
-    return float(np.sum(agreement < -PARALLEL) / max(int(np.sum(np.abs(agreement) > PARALLEL)), 1))
+def _opposed(cloud: Cloud, normals: Floats) -> tuple[float, Floats]:
+    """Among neighbours that lie side by side with parallel normals, the share that are opposed.
+
+    With it comes how far each of those lies in front of the other.
+    """
+    rows = np.arange(0, len(cloud), len(cloud) // PROBES + 1)[:, None]
+    near = nearest(cloud.tree, cloud.points[rows[:, 0]], 5)[1][:, 1:]
+    agreement = _agreement(cloud.points, normals, rows, near)
+    depths = dots(cloud.points[near] - cloud.points[rows], normals[rows] - normals[near])
+    depths = depths[agreement < -PARALLEL]
+    return len(depths) / max(int(np.sum(np.abs(agreement) > PARALLEL)), 1), depths
+
+
+def facing_out(cloud: Cloud, patches: Floats, are_given: bool) -> int:
+    """1, or −1 if these normals, times their areas, should all be reversed."""
+    total, net = np.linalg.norm(patches, axis=1).sum(), patches.sum(axis=0)
+    if np.linalg.norm(net) < SEALED * total:
+        return -1 if np.sum(patches * cloud.points) < 0 else 1  # The volume must be positive.
+    return -1 if not are_given and net[-1] < -LEVEL * total else 1  # Ground faces up.
 
 
 def signed_like(axes: Floats, guides: Floats) -> Floats:

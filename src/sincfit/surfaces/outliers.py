@@ -4,7 +4,7 @@ import numpy as np
 
 from sincfit.core.clouds import Measures, cell_labels, dots, nearest, patch_size, quadrics
 from sincfit.support.arrays import Floats, Mask
-from sincfit.surfaces.cloud import NEIGHBOURS, Cloud
+from sincfit.surfaces.cloud import NEIGHBOURS, PATCH, Cloud
 
 PASSES, MOST_JUDGED = 4, 40_000
 # A sparse point's spacing over the cloud's, and a lonely one's reach over its neighbours'.
@@ -25,13 +25,17 @@ def remote(points: Floats) -> Mask:
     return np.asarray(((points < low - reach) | (points > high + reach)).any(axis=1) & (reach > 0))
 
 
-def strays(cloud: Cloud, measures: Measures) -> Mask:
+def strays(cloud: Cloud, measures: Measures, was_crowded: bool) -> Mask:
     """Points that are very many, or thick with noise, are judged a cell at a time."""
+    if was_crowded:  # Between scan lines, a low density says nothing.
+        return _are_plain(cloud, sparse=np.inf)
     side = measures.spacing * (len(cloud) / MOST_JUDGED) ** (1 / (cloud.dimensions - 1))
     side = max(side, 2.25 * measures.noise)
     if side < 1.8 * measures.spacing:
         return _strays(cloud, measures.noise)
     labels = cell_labels(cloud.points, side)
+    if labels.max() < NEIGHBOURS:
+        return np.zeros(len(cloud), bool)
     return np.asarray(_strays(cloud.merged(labels), measures.noise)[labels])
 
 
@@ -69,7 +73,8 @@ def _are_plain(cloud: Cloud, sparse: float = SPARSE) -> Mask:
     loneliness = reach / np.median(reach[near], axis=1)
     is_plain: Mask = is_sparse | (loneliness > LONELY)
     if len(rows := np.flatnonzero(is_plain)):
-        fits = quadrics(cloud.points, cloud.points[rows], near[rows], cloud.counts[near[rows]])
+        near = near[rows, : PATCH[cloud.dimensions]]
+        fits = quadrics(cloud.points, cloud.points[rows], near, cloud.counts[near])
         miss = np.maximum(np.abs(fits.heights), 2 * fits.residuals * is_sparse[rows])
         is_plain[rows] = (miss > OFF * reach[rows]) | (loneliness[rows] > ISOLATED)
     return is_plain

@@ -9,13 +9,14 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.core.clouds import measure_cloud, unit
+from sincfit.core.clouds import dots, measure_cloud, unit
 from sincfit.support.arrays import Floats, as_positive
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.progress import progress_count
 from sincfit.support.threads import one_blas_thread
 from sincfit.surfaces import orientation
 from sincfit.surfaces.cloud import Cloud
+from sincfit.surfaces.evening import evened
 from sincfit.surfaces.implicit import Solver, mean_coefficients
 from sincfit.surfaces.inputs import as_cloud, require_shape
 from sincfit.surfaces.outliers import remote, strays
@@ -27,7 +28,7 @@ from sincfit.surfaces.whitening import Whitener
 NOISY_ROUNDS, ROUND_SLACK = 2, 3
 SHAPELESS = 0.035  # Noise above this share of the diagonal leaves little of a shape.
 MOST_STRAYS = 0.35
-SEALED = 0.25  # The normals of a closed shape cancel, to well within this share.
+LEAST_SLOPE, MOST_UNRESOLVED = 0.1, 0.02
 
 
 def reconstruct(
@@ -75,31 +76,38 @@ def reconstruct(
         report("measuring")
         is_stray = np.zeros(len(cloud), bool) if keep_outliers else remote(cloud.points)
         cloud, centre, size = _framed(cloud[~is_stray] if is_stray.any() else cloud)
+        cloud, pools = evened(cloud)
         measures = measure_cloud(cloud.points, generator, cloud.tree)
-        if not keep_outliers and (found := strays(cloud, measures)).any():
+        if (
+            not keep_outliers
+            and (found := strays(cloud, measures, len(cloud) < 0.9 * len(pools))).any()
+        ):
             # They stretched the frame, and raised the noise.
-            is_stray[~is_stray] = found
+            is_stray[~is_stray] = found[pools]
             cloud, shift, stretch = _framed(cloud[~found])
             centre, size = centre + size * shift, size * stretch
             measures = measure_cloud(cloud.points, generator, cloud.tree)
 
         has_normals = bool(np.mean(cloud.normals.any(axis=1)) > 0.5)
         is_oriented = has_normals and orientation.is_consistent(cloud)
-        settings = Settings.of(
-            cloud,
-            measures,
-            is_oriented,
-            None if stated_noise is None else stated_noise / size,
-            cell and cell / size,
-        )
+        settings = Settings.of(cloud, measures, is_oriented, size, stated_noise, cell)
         report("pooling")
         cloud = settings.reduced(
             cloud if is_oriented else replace(cloud, normals=0 * cloud.normals)
         )
         cloud, patches, solver, origin, converged = _solve(cloud, settings, generator, report)
 
-    doubts = [] if converged else ["the solver did not converge; state the noise if you know it"]
-    if measures.noise > SHAPELESS or is_stray.mean() > MOST_STRAYS:
+    doubts = []
+    # Where the grid is too coarse for a part, the function cannot rise through its points.
+    lost = np.mean(
+        dots(solver.readings()[:, 1:], cloud.normals)
+        < LEAST_SLOPE * dots(cloud.normals, cloud.normals)
+    )
+    if not converged or (lost > MOST_UNRESOLVED and settings.noise < 0.1 * settings.spacing):
+        doubts.append(
+            "some parts are finer than the cells, and may be lost; try a finer resolution"
+        )
+    if settings.noise > SHAPELESS or is_stray.mean() > MOST_STRAYS:
         doubts.append("the points are too scattered or too few to show a shape clearly")
     if has_normals and not is_oriented:
         origin = "found, as the given ones point both ways"
@@ -149,11 +157,10 @@ def _solve(
         normals, origin = orientation.orient(cloud, spacing, scatter, whitener, tick), "found"
         if not settings.is_blind:
             normals = orientation.refined(normals, whitener)
-    patches = areas * normals
-    is_sealed = np.linalg.norm(patches.sum(axis=0)) < SEALED * areas.sum()
-    if is_sealed and np.sum(patches * cloud.points) < 0:
-        normals, patches = -normals, -patches
-        origin = "reversed, as they pointed inwards" if settings.is_oriented else origin
+    sign = orientation.facing_out(cloud, areas * normals, settings.is_oriented)
+    normals, patches = sign * normals, sign * areas * normals
+    if sign < 0 and settings.is_oriented:
+        origin = "reversed, as they pointed inwards"
 
     mean = mean_coefficients(settings.grid, prior, cloud.points, patches)
     solver = Solver(settings.grid, prior, cloud.points, variances, whitener, mean)

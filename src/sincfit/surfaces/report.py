@@ -38,7 +38,7 @@ def summary(surface: "Surface") -> Iterator[str]:
     dropped = {
         "points with a missing coordinate": found.skipped,
         "stray points": surface.outliers.sum(),
-        "fragments with almost no points": surface.fragments,
+        "specks of surface that no points bear out": surface.fragments * surface.closed,
     }
     yield from (f"  set aside {what}: {count:,}" for what, count in dropped.items() if count)
     yield from (f"  warning: {text}" for text in found.warnings)

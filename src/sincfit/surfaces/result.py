@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # A shape is closed if no more of it than this has to be invented.
 MOST_INVENTED = {2: 0.06, 3: 0.13}
+NET_CHANCE = 0.08  # Errors in the points' areas leave this much net normal on a closed shape.
 FEWEST_FACES = 100
 NEWTON_STEPS, LONGEST_MOVE, ON_SURFACE = 8, 0.03, 1e-7
 
@@ -135,9 +136,12 @@ class Surface:
     @cached_property
     def invented(self) -> float:
         """The share of the closed surface that lies far from every point."""
-        return trimming.invented_share(
+        share = trimming.invented_share(
             self._whole[0], self._read, self.cloud, self.noise / self.size
         )
+        # Whatever closes it must at least cancel the points' net normal.
+        net = float(np.linalg.norm(self.patches.sum(axis=0)))
+        return max(share, net / (net + np.linalg.norm(self.patches, axis=1).sum()) - NET_CHANCE)
 
     @property
     def fragments(self) -> int:
@@ -151,7 +155,10 @@ class Surface:
 
     @cached_property
     def contour(self) -> Contour:
-        return self._finished(self._whole[0])
+        if self.closed:
+            return self._whole[0]
+        contour = trimming.trimmed(self._whole[0], self._read, self.cloud, self.noise / self.size)
+        return trimming.without_fragments(contour, self.cloud)[0]
 
     def plot(self, ax: Any = None) -> Any:
         """The curves over their points, or the surface from two sides."""
@@ -170,9 +177,13 @@ class Surface:
     @classmethod
     def from_file(cls, model: ModelFile) -> "Surface":
         settings, arrays, grid = model.settings, model.arrays, model.settings["grid"]
+        if arrays["weights"].shape != (len(arrays["points"]), len(arrays["centre"]) + 1) or not (
+            all(np.isfinite(each).all() for each in arrays.values()) and arrays["counts"].all()
+        ):
+            raise ValueError("the arrays do not belong together")
         return cls(
             arrays["centre"],
-            settings["size"],
+            float(settings["size"]),
             SplineGrid(tuple(grid["origin"]), grid["step"], tuple(grid["shape"])),
             Prior(**settings["prior"]),
             Cloud(*(arrays[each.name] for each in fields(Cloud))),
@@ -197,23 +208,21 @@ class Surface:
     def _whole(self) -> tuple[Contour, int]:
         return trimming.without_fragments(zero_set(self.grid, self._coefficients), self.cloud)
 
-    def _finished(self, contour: Contour) -> Contour:
-        if self.closed or not len(contour.cells):
-            return contour
-        contour = trimming.trimmed(contour, self._read, self.cloud, self.noise / self.size)
-        return trimming.without_fragments(contour, self.cloud)[0]
-
     def _within(self, faces: int | None) -> Contour:
-        """Meshing on a coarser grid keeps a closed mesh watertight, which decimation may not."""
         if faces is not None and (not isinstance(faces, Integral) or faces < FEWEST_FACES):
             raise InputError(f"faces must be a whole number from {FEWEST_FACES}, not {faces}")
-        contour, coarsening = self.contour, 1.0
-        while faces is not None and len(contour.cells) > faces:
-            coarsening *= 1.01 * np.sqrt(len(contour.cells) / faces)
-            whole = zero_set(self.grid, self._coefficients, coarsening)
-            contour = self._finished(trimming.without_fragments(whole, self.cloud)[0])
-        if not len(contour.cells):
-            raise InputError("the shape is too thin for so few faces; allow more")
+        if faces is None or len(self.contour.cells) <= faces:
+            return self.contour
+        contour = self.contour.decimated(faces)
+        if self.closed and (len(contour.cells) > faces or not contour.is_closed):
+            # Decimation can pinch thin parts. A coarser grid loses them, but never leaks.
+            contour, coarsening = self.contour, 1.0
+            while len(contour.cells) > faces:
+                coarsening *= 1.01 * np.sqrt(len(contour.cells) / faces)
+                contour = zero_set(self.grid, self._coefficients, coarsening)
+                contour = trimming.without_fragments(contour, self.cloud)[0]
+        if not 0 < len(contour.cells) <= faces:
+            raise InputError("the shape is too thin or intricate for so few faces; allow more")
         return contour
 
     def _colours(self, vertices: Floats) -> Any:
@@ -233,8 +242,9 @@ class Surface:
         inside = np.nan_to_num(x).clip(self.grid.origin, self.grid.end)
         readings = self.grid.read(self._coefficients, inside)
         beyond = np.flatnonzero((x != inside).any(axis=1))
-        readings[beyond, 0] = np.abs(readings[beyond, 0])
-        readings[beyond, 0] += np.linalg.norm(x[beyond] - inside[beyond], axis=1)
+        distances = np.hypot.reduce(x[beyond] - inside[beyond], axis=1)
+        readings[beyond, 0] = np.abs(readings[beyond, 0]) + distances
+        readings[beyond[np.isnan(distances)]] = np.nan
         return readings
 
     def _projected(self, x: Floats) -> Floats:
@@ -247,7 +257,7 @@ class Surface:
         ]
         if len(far):
             vertices = self.contour.vertices
-            x[far] = vertices[nearest(tree_of(vertices), x[far], 1)[1][:, 0]]
+            x[far] = vertices[nearest(tree_of(vertices), x[far].clip(-1e6, 1e6), 1)[1][:, 0]]
         for _ in range(NEWTON_STEPS):
             moves = newton_moves(self._read(x[rows])).clip(-LONGEST_MOVE, LONGEST_MOVE)
             x[rows] += moves

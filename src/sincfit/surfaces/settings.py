@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sincfit.core.clouds import Measures, dots, nearest
+from sincfit.core.clouds import Measures, dots, nearest, quadrics
 from sincfit.core.splines import SplineGrid
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
-from sincfit.surfaces.cloud import Cloud, pooled
+from sincfit.surfaces.cloud import NEIGHBOURS, Cloud, pooled
 from sincfit.surfaces.prior import Prior
 
 # The grid's step follows the spacing or the noise, within a size and a count of nodes.
@@ -22,7 +22,12 @@ NOISY = 0.03  # of the spacing
 NOISE_WEIGHT, SLOPE_VARIANCE = (2.2, 4.0), (0.07, 1.5)
 SLACK, DENSE_SLACK = 0.03, 0.1  # in steps: what the band cannot follow
 POOL_NOISES, POOL_STEPS = 1.5, 1.3
-UNKNOWN = 1e3
+UNKNOWN = 1e3  # the variance of a missing normal
+MOST_NOISE = 0.1
+FEWEST_TO_MEASURE = {2: 24, 3: 48}
+# Among so many points, regions that scatter by this share of the spacing are noisy, not detailed.
+FEWEST_PATCHY, PATCHY = 2500, 0.11
+SCATTER = 2.1  # the noise over that quantile of the residuals, for twelve points
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Settings:
     noise: float
     spacing: float
     is_oriented: bool  # whether the given normals are used
+    is_patchy: bool  # whether much of the cloud is far noisier than the rest
 
     @classmethod
     def of(
@@ -39,11 +45,18 @@ class Settings:
         cloud: Cloud,
         measures: Measures,
         is_oriented: bool,
-        noise: float | None,
-        step: float | None,
+        size: float,
+        stated_noise: float | None,
+        resolution: float | None,
     ) -> "Settings":
+        """The last two are in the user's units, in which the diagonal is `size`."""
         spacing, dimensions = measures.spacing, cloud.dimensions
-        noise = _noise(cloud, measures, is_oriented) if noise is None else noise
+        noise = (
+            _noise(cloud, measures, is_oriented) if stated_noise is None else stated_noise / size
+        )
+        if stated_noise and noise > MOST_NOISE:
+            raise InputError(f"that noise would hide a shape of size {size:.3g}; check its units")
+        step = resolution and resolution / size
         # Random points on a curve leave far wider gaps than those on a surface.
         widest_gap = spacing * (3 if dimensions == 2 else 1)
         reach = max(REACH_SPACINGS * widest_gap, REACH_NOISES * noise, LEAST_REACH[dimensions])
@@ -55,17 +68,19 @@ class Settings:
             step = max(step, (volume / USUAL_NODES[dimensions]) ** (1 / dimensions))
         elif not finest <= step <= LARGEST_STEP:
             raise InputError(
-                f"the resolution must be from {finest:.2g} to {LARGEST_STEP} of the points' "
-                f"diagonal, not {step:.2g} of it"
+                f"the resolution must be from {finest * size:.2g} to {LARGEST_STEP * size:.2g} "
+                "for these points"
             )
         reach = max(reach, 3 * step)
         prior = Prior(dimensions, step, reach, POWER[dimensions])
-        return cls(SplineGrid.around(cloud.points, step, reach), prior, noise, spacing, is_oriented)
+        is_patchy = stated_noise is None and not is_oriented and _is_patchy(cloud, noise)
+        grid = SplineGrid.around(cloud.points, step, reach)
+        return cls(grid, prior, noise, spacing, is_oriented, is_patchy)
 
     @property
     def is_blind(self) -> bool:
         """Whether the normals have to be found among noisy points, and so are only rough."""
-        return not self.is_oriented and self.noise >= NOISY * self.spacing
+        return self.is_patchy or (not self.is_oriented and self.noise >= NOISY * self.spacing)
 
     def reduced(self, cloud: Cloud) -> Cloud:
         """Points that are closer than the noise or the grid can tell apart are pooled."""
@@ -76,13 +91,35 @@ class Settings:
         """How far ψ and each part of its gradient may be from their targets at each point."""
         variances = np.full((len(cloud), cloud.dimensions + 1), SLOPE_VARIANCE[self.is_blind])
         slack = (DENSE_SLACK if self.spacing < 1.7 * self.grid.step else SLACK) * self.grid.step
-        variances[:, 0] = (NOISE_WEIGHT[self.is_blind] * self.noise) ** 2 / cloud.counts + slack**2
+        scatter = self.noise**2 / cloud.counts
+        if self.is_patchy:
+            scatter = np.maximum(scatter, _local_noise(cloud, cloud.points) ** 2)
+        variances[:, 0] = NOISE_WEIGHT[self.is_blind] ** 2 * scatter + slack**2
         if self.is_oriented:
             variances[~cloud.normals.any(axis=1), 1:] = UNKNOWN
         return variances
 
 
+def _is_patchy(cloud: Cloud, noise: float) -> bool:
+    if len(cloud) < FEWEST_PATCHY:
+        return False
+    probes = cloud.points[:: len(cloud) // 60 + 1]
+    gaps = nearest(cloud.tree, probes, NEIGHBOURS)[0][:, -1] / 2
+    return bool(np.mean(_local_noise(cloud, probes) > np.maximum(PATCHY * gaps, 2 * noise)) > 0.1)
+
+
+def _local_noise(cloud: Cloud, places: Floats) -> Floats:
+    """From the plainest quadrics around each place, so that an edge nearby is not taken for it."""
+    around = nearest(cloud.tree, places, 4 * NEIGHBOURS)[1]
+    rows, around_rows = np.unique(around, return_inverse=True)
+    points = cloud.points[rows]
+    residuals = quadrics(cloud.points, points, nearest(cloud.tree, points, NEIGHBOURS)[1]).residuals
+    return np.asarray(SCATTER * np.quantile(residuals[around_rows], 0.15, axis=1))
+
+
 def _noise(cloud: Cloud, measures: Measures, is_oriented: bool) -> float:
+    if len(cloud) < FEWEST_TO_MEASURE[cloud.dimensions]:
+        return 0.0
     if not is_oriented or measures.floor > 0.4 * measures.spacing:
         # The further the floor lies below the typical miss, the more of it is detail too.
         return measures.floor * measures.floor / (measures.noise or 1)

@@ -12,7 +12,7 @@ from sincfit.surfaces.contours import Contour
 Reader = Callable[[Floats], Floats]  # the function's value and gradient at each point
 
 # In local spacings. Random samples leave no hole as wide as FAR by chance.
-FAR, NEAR = {2: 8.0, 3: 2.5}, 0.5
+FAR, NEAR = 2.5, 0.5
 ONE_SIDED = 0.55  # At a straight edge, the neighbours' centroid is 0.42 of their radius away.
 FEWEST_POINTS, LEAST_SHARE = 5, 1e-3
 PROBES = 3000
@@ -35,13 +35,13 @@ def invented_share(contour: Contour, read: Reader, cloud: Cloud, noise: float) -
     distances, near = cloud.tree.query(probes)
     spacings = (distances - 2 * noise) / cloud.gaps[near]
     is_behind = dots(read(probes)[:, 1:], cloud.normals[near]) < 0
-    return float(np.mean(spacings > np.where(is_behind, NEAR, FAR[cloud.dimensions])))
+    return float(np.mean(spacings > np.where(is_behind, NEAR, _far(cloud))))
 
 
 def trimmed(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> Contour:
     """Cut back from wherever it is far from the points, to the edge of the points themselves."""
     vertices = contour.vertices
-    reach = FAR[cloud.dimensions] * cloud.gaps + 2 * noise
+    reach = _far(cloud) * cloud.gaps + 2 * noise
     # A bound spares the search for the many vertices that are far from everything.
     distance, closest = cloud.tree.query(vertices, distance_upper_bound=np.quantile(reach, 0.999))
     closest = np.minimum(closest, len(cloud) - 1)
@@ -53,8 +53,17 @@ def trimmed(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> Conto
     is_beyond = dots(shift, shift) > (ONE_SIDED * distances[:, -1]) ** 2
     is_beyond &= distances[:, 0] > NEAR * cloud.gaps[near[:, 0]]
     is_behind = dots(read(vertices[rows])[:, 1:], cloud.normals[near].sum(axis=1)) < 0
+    is_far[rows] = is_behind & (distances[:, 0] > cloud.gaps[near[:, 0]] + 2 * noise)
     is_doubtful = is_far.copy()
     is_doubtful[rows] = is_beyond | is_behind
     # Doubtful specks amid the points are chance, and cutting them would leave pinholes.
     regions = contour.parts(among=is_doubtful)
     return contour.keeping(np.bincount(regions, is_far)[regions] == 0)
+
+
+def _far(cloud: Cloud) -> float:
+    """On a curve, random points leave far wider gaps than even ones do."""
+    if cloud.dimensions == 3:
+        return FAR
+    widest = np.quantile(cloud.neighbours[0][:, 1] / cloud.gaps, 0.99)
+    return float(np.clip(1.6 * widest, 1.5, 8))
