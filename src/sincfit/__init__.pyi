@@ -1,6 +1,7 @@
 from .dynamics.discovery import discover as discover
 from .dynamics.model import Model as Model
 from .loading import load as load
+from .scattered.result import ScatteredFit as ScatteredFit
 from .signals.fitting import fit as fit
 from .signals.result import Fit as Fit
 from .support.errors import FitWarning as FitWarning

@@ -8,12 +8,13 @@ from sincfit.support.errors import InputError, naming
 from sincfit.support.modelfiles import read_model
 
 if TYPE_CHECKING:
-    from sincfit import Fit, Model, Surface
+    from sincfit import Fit, Model, ScatteredFit, Surface
     from sincfit.nn import Denoiser, Field
 
 # The class for each kind, which is imported only when needed.
 KINDS = {
     "series": "sincfit:Fit",
+    "scattered": "sincfit:ScatteredFit",
     "equations": "sincfit:Model",
     "field": "sincfit.nn:Field",
     "denoiser": "sincfit.nn:Denoiser",
@@ -21,7 +22,7 @@ KINDS = {
 }
 
 
-def load(path: str | PathLike[str]) -> "Fit | Model | Field | Denoiser | Surface":
+def load(path: str | PathLike[str]) -> "Fit | ScatteredFit | Model | Field | Denoiser | Surface":
     """Open a file written by a result's `save`. Nothing in the file is executed."""
     model = read_model(path)
     if model.kind not in KINDS:
@@ -29,7 +30,7 @@ def load(path: str | PathLike[str]) -> "Fit | Model | Field | Denoiser | Surface
     try:
         with naming(str(path)):
             kind = resolve_name(KINDS[model.kind])
-            result: Fit | Model | Field | Denoiser | Surface = kind.from_file(model)
+            result: Fit | ScatteredFit | Model | Field | Denoiser | Surface = kind.from_file(model)
         return result
     except InputError:
         raise

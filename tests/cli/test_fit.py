@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -124,3 +126,50 @@ def test_the_silverbox_is_followed_closely(command, series_data):
     path = series_data / "SNLS80mV.csv"
     out = command("fit", path, "--rows", "50001:70000", "--derivative", 0, "-o", "-").table()
     assert np.std(out.V2 - pd.read_csv(path).V2[50000:70000].to_numpy()) < 1e-4
+
+
+@pytest.fixture
+def survey(command):
+    x, y = np.random.default_rng(0).random((2, 150)) * [[4], [2]]
+    frame = pd.DataFrame({"x": x, "y": y, "z": np.sin(x) * y, "sigma": 0.001})
+    frame.to_csv("survey.csv", index=False)
+    return "fit", "survey.csv", "--coordinates", "x,y", "--errors", "sigma"
+
+
+def test_scattered_points_give_a_grid_a_map_and_a_model(command, survey):
+    grid = "--size", "9x5", "--derivative", 1
+    run = command(*survey, *grid, "-o", "-", "--save", "model", "--plot", "map.png")
+    assert "along y" in run.err
+    out = run.table()
+    assert " ".join(out) == "x y z z_std z_d1_x z_d1_x_std z_d1_y z_d1_y_std"
+    assert (out.x.nunique(), out.y.nunique()) == (9, 5)
+    out = out.dropna()
+    assert len(out) > 35
+    assert_allclose(out.z_d1_y, np.sin(out.x), atol=0.05)
+    assert_allclose(command("eval", "model", *grid).table().dropna(), out, atol=1e-9)
+    assert_allclose(command("eval", "model", "--at", "1,1,9,9").table().z, [0.8415, np.nan], 1e-2)
+    assert len(command("eval", "model", "--at", "input").table()) == 150
+    assert "--scale does not apply" in command("eval", "model", "--scale", 2).err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "give --coordinates x,y"),
+        (["--rate", 1, "--size", "5x5"], "--size is for scattered points"),
+        (["--coordinates", "x"], "two or three columns"),
+        (["--coordinates", "x,y", "--period", 2], "--period applies to a series"),
+        (["--coordinates", "x,y", "--size", 5], "--size needs 2"),
+        (["--coordinates", "x,y", "--at", "1,2,3"], "2 numbers for each point"),
+        (["--coordinates", "x,y", "--step", 1, "--points", 3], "give only one"),
+        (["--coordinates", "x,y", "--derivative", 5], "from 0 to 4"),
+    ],
+)
+def test_scattered_points_with_bad_options(command, survey, options, message):
+    run = command("fit", "survey.csv", "-o", "out.csv", *options)
+    assert (run.code, message in run.err, Path("out.csv").exists()) == (1, True, False)
+
+
+def test_scattered_points_need_no_torch():
+    script = "import sys, sincfit.cli.maps; sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], check=True)

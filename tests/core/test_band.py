@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sincfit.core.band import Band
-from sincfit.core.iterative import solve_band
 from sincfit.core.regression import Regression
 
 BANDS = [Band((0,)), Band((17,)), Band((4, 6)), Band((2, 3, 1))]
@@ -28,7 +27,8 @@ def test_transforms_match_the_dense_matrix(band):
     assert_allclose(band.project(values * sizes, points) / sizes, values @ design, atol=1e-10)
     moments, gram = band.doubled().project(weights, points), design.T * weights @ design
     assert_allclose(band.gram(moments), gram, atol=1e-9)
-    assert_allclose(band.gram_product(moments)(coefficients[0]), gram @ coefficients[0], atol=1e-8)
+    some = np.arange(0, band.size, 3)
+    assert_allclose(band.gram_among(moments, some), gram[np.ix_(some, some)], atol=1e-9)
 
 
 @pytest.mark.parametrize("band", BANDS)
@@ -39,21 +39,6 @@ def test_derivatives_match_differences(band):
         ahead, behind = (band.evaluate(coefficients, points + s) for s in (step, -step))
         slope = band.evaluate(band.differentiate(coefficients, axis), points)
         assert_allclose(slope, (ahead - behind) / 2e-5, atol=1e-4)
-
-
-@pytest.mark.parametrize("band", BANDS)
-def test_the_fast_solver_matches_a_dense_one(band):
-    rng, points, design, weights = sample(band)
-    values, variances = rng.normal(size=len(points)), 10 ** rng.uniform(-5, 2, band.size)
-    system = design.T * weights @ design + np.diag(1 / variances)
-    dense = np.linalg.solve(system, design.T @ (weights * values))
-    assert_allclose(solve_band(band, points, values, weights, variances), dense, atol=1e-9)
-
-
-def test_the_fast_solver_says_when_it_has_not_converged():
-    rng, points, _, weights = sample(BANDS[1])
-    with pytest.raises(np.linalg.LinAlgError, match="did not converge"):
-        solve_band(BANDS[1], points, rng.normal(size=400), weights, np.ones(35), max_steps=1)
 
 
 @pytest.mark.parametrize("band", BANDS)

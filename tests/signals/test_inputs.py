@@ -214,7 +214,7 @@ def test_ten_samples_are_enough():
         (T, Y * np.nan, {}, "too few samples"),
         (T * np.nan, Y, {}, "too few samples"),
         (T, Y[1:], {}, r"shape \(300,\)"),
-        (np.c_[T, T], Y, {}, r"shape \(n,\)"),
+        (np.c_[T, T, T, T], Y, {}, r"shape \(n,\)"),
         (T, Y + 1j, {}, "complex"),
         (T, ["a"] * 300, {}, "must hold numbers"),
         (["01/02/2024"] * 300, Y, {}, "ISO date"),

@@ -27,7 +27,7 @@ def evaluate(
     extrapolate: options.Extrapolate = False,
     size: Annotated[
         str | None,
-        Option(metavar="WxH", help="A network's grid: width x height, or each axis in its order."),
+        Option(metavar="WxH", help="The grid: width x height, or each axis in its order."),
     ] = None,
     scale: Annotated[
         float | None, Option(metavar="F", help="Render an image or a volume F times as large.")
@@ -51,25 +51,36 @@ def evaluate(
     network = {"size": size, "scale": scale, "rate": rate, "device": device}
     foreign: dict[str, dict[str, Any]] = {
         "Fit": network | {"faces": faces},
+        "ScatteredFit": {"scale": scale, "rate": rate, "device": device, "faces": faces},
         "Field": {"faces": faces},
         "Surface": table | network | {"extrapolate": extrapolate or None},
     }
     if wrong := [name for name, value in foreign[kind].items() if value is not None]:
-        raise InputError(f"{model}: --{wrong[0]} does not apply to a {kind.lower()}; leave it out")
+        noun = kind.lower().replace("scattered", "scattered ")
+        raise InputError(f"{model}: --{wrong[0]} does not apply to a {noun}; leave it out")
 
     if output is None and (size, scale, rate, faces, device) != (None,) * 5:
         raise InputError("those options shape the output, not the plot; add -o OUT")
 
     notes: list[str | None] = []
+    order = 2 if derivative is None else derivative
     if kind == "Fit":
         from sincfit.cli.outputs import Request
 
-        order = 2 if derivative is None else derivative
         request = Request(output, plot, None, order, at, step, points, extrapolate)
         request.check(model)
         with naming(model):
             times = request.times(result.t, result.timeline, result.labels)
         request.write(result, times)
+    elif kind == "ScatteredFit":
+        from sincfit.cli.maps import MapRequest
+        from sincfit.cli.renderings import Wish
+
+        wish = Wish(size, None, None, at, step, points, order, extrapolate or None)
+        wanted = MapRequest(output, None, None, wish)
+        wanted.check(model)
+        with naming(model):
+            wanted.write(result)
     elif output and kind == "Surface":
         check_shape_output(output, result.dimensions, faces)
         notes += write_shape(result, output, faces)

@@ -48,9 +48,7 @@ class Request:
         elif self.step is not None or self.points is not None:
             times = self._even_times(t, timeline)
         if self.table is not None:
-            check_table_output(self.table, len(times))
-            if len(times) * len(self._headings(labels)) > MAX_VALUES:
-                raise InputError(f"the table would have over {MAX_VALUES:,} cells; ask for less")
+            check_table_size(self.table, len(times), len(self._headings(labels)))
         return times
 
     def write(self, fit: Fit, times: NDArray[Any]) -> None:
@@ -74,13 +72,7 @@ class Request:
         headings = [labels.time]
         for order in orders:
             headings += [name + order + end for name in labels.channels for end in ("", "_std")]
-        if len(set(headings)) < len(headings):
-            twice = next(name for name in headings if headings.count(name) > 1)
-            raise InputError(
-                f"the output would have two columns named {twice!r}; choose what to fit with "
-                "--columns, or name a column of errors with --errors"
-            )
-        return headings
+        return distinct(headings)
 
     def _even_times(self, t: NDArray[Any], timeline: Timeline) -> NDArray[Any]:
         known = t[np.isfinite(t)]
@@ -93,6 +85,22 @@ class Request:
         if count > MAX_SAMPLES:
             raise InputError(f"the table would have over {MAX_SAMPLES:,} rows; ask for fewer")
         return timeline.times(step * np.arange(int(count), dtype=np.float64))
+
+
+def distinct(headings: list[str]) -> list[str]:
+    if len(set(headings)) < len(headings):
+        twice = next(name for name in headings if headings.count(name) > 1)
+        raise InputError(
+            f"the output would have two columns named {twice!r}; choose what to fit with "
+            "--columns, or name a column of errors with --errors"
+        )
+    return headings
+
+
+def check_table_size(path: Path, rows: int, columns: int) -> None:
+    check_table_output(path, rows)
+    if rows * columns > MAX_VALUES:
+        raise InputError(f"the table would have over {MAX_VALUES:,} cells; ask for less")
 
 
 def check_requests(

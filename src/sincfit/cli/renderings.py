@@ -1,23 +1,27 @@
-"""A field written as a file of the kind that it was trained on."""
+"""A field written as a file of the kind that it was trained on, and any function as a grid.
+
+Fits to scattered points use the grids, so torch is imported only where a field needs it.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sincfit.io import images, sound, volumes
-from sincfit.nn import Field, Grid
-from sincfit.nn.field import MOST_ORDER, check_size
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
 from sincfit.support.files import is_printed
 
+if TYPE_CHECKING:
+    from sincfit.nn import Field, Grid
+
 # Writes the field, and may return a note.
-Writer = Callable[[Field], str | None]
+Writer = Callable[["Field"], str | None]
 
 TABLE_POINTS = 10_000  # in all, where nothing says how many
 MOST_ROWS = 10**8
@@ -42,8 +46,16 @@ class Wish:
     derivative: int | None = None
     extrapolate: bool | None = None
 
+    def check(self, kind: str) -> None:
+        given = [each.name for each in fields(self) if getattr(self, each.name) is not None]
+        if wrong := [name for name in given if name not in APPLICABLE[kind]]:
+            cure = ", ".join(f"--{name}" for name in APPLICABLE[kind])
+            raise InputError(f"--{wrong[0]} does not apply to this {kind}; it takes {cure}")
+        if len(places := [name for name in given if name not in ("derivative", "extrapolate")]) > 1:
+            raise InputError(f"--{places[0]} and --{places[1]} both set the size; give only one")
 
-def description(field: Field) -> dict[str, Any]:
+
+def description(field: "Field") -> dict[str, Any]:
     """What `train` kept of the file; a field from Python gets the plainest that fits."""
     inputs, outputs = field.network.inputs, field.network.outputs
     if field.source:
@@ -58,26 +70,23 @@ def description(field: Field) -> dict[str, Any]:
 
 
 def writer(
-    about: dict[str, Any], path: Path, wish: Wish, x: Grid | NDArray[Any] | None = None
+    about: dict[str, Any], path: Path, wish: Wish, x: "Grid | NDArray[Any] | None" = None
 ) -> Writer:
     """Refuses now what could not be written. A table has a row for each of `x`, if given."""
     kind = about["kind"]
-    given = [each.name for each in fields(wish) if getattr(wish, each.name) is not None]
-    if wrong := [name for name in given if name not in APPLICABLE[kind]]:
-        cure = ", ".join(f"--{name}" for name in APPLICABLE[kind])
-        raise InputError(f"--{wrong[0]} does not apply to this {kind}; it takes {cure}")
-    if len(places := [name for name in given if name not in ("derivative", "extrapolate")]) > 1:
-        raise InputError(f"--{places[0]} and --{places[1]} both set the size; give only one")
+    wish.check(kind)
     if kind != "table" and is_printed(path):
         raise InputError(f"this {kind} cannot be printed; give -o a file name")
     if kind == "table":
-        return _table_writer(about, path, wish, None if isinstance(x, Grid) else x)
+        return _table_writer(about, path, wish, x if isinstance(x, np.ndarray) else None)
     if kind == "sound":
         return _sound_writer(about, path, about["rate"] if wish.rate is None else wish.rate)
     return _grid_writer(about, path, wish)
 
 
 def _grid_writer(about: dict[str, Any], path: Path, wish: Wish) -> Writer:
+    from sincfit.nn.field import check_size
+
     is_image, shape = about["kind"] == "image", list(about["shape"])
     if wish.size is not None:
         shape = _lengths(wish.size, len(shape))[:: -1 if is_image else 1]
@@ -94,11 +103,13 @@ def _grid_writer(about: dict[str, Any], path: Path, wish: Wish) -> Writer:
 
 
 def _sound_writer(about: dict[str, Any], path: Path, rate: int) -> Writer:
+    from sincfit.nn.field import check_size
+
     sound.check_sound_output(path, rate, about["depth"])
     frames = about["shape"][0]
     check_size([frames * rate // about["rate"]], about["depth"])
 
-    def write(field: Field) -> str | None:
+    def write(field: "Field") -> str | None:
         from scipy.signal import resample_poly
 
         # A recording is band-limited, so its samples fix the rest better than the network's guess
@@ -112,6 +123,7 @@ def _sound_writer(about: dict[str, Any], path: Path, rate: int) -> Writer:
 def _table_writer(about: dict[str, Any], path: Path, wish: Wish, x: NDArray[Any] | None) -> Writer:
     from sincfit.io.records import parse_times
     from sincfit.io.writing import check_table_output, write_table
+    from sincfit.nn.field import MOST_ORDER
     from sincfit.signals.timeline import Timeline
 
     inputs, order = about["inputs"], wish.derivative or 0
@@ -119,19 +131,16 @@ def _table_writer(about: dict[str, Any], path: Path, wish: Wish, x: NDArray[Any]
     if not 0 <= order <= MOST_ORDER:
         raise InputError(f"--derivative must be from 0 to {MOST_ORDER} for a network")
     if wish.at is not None:
-        x = timeline.offsets(parse_times(wish.at, dates=timeline.has_dates))
-        if len(x) % len(inputs):
-            raise InputError(f"give --at {len(inputs)} numbers for each point: {', '.join(inputs)}")
-        x = x.reshape(-1, len(inputs))
+        x = as_points(timeline.offsets(parse_times(wish.at, dates=timeline.has_dates)), inputs)
     check_table_output(path, 0 if x is None else len(x))
 
-    def write(field: Field) -> None:
+    def write(field: "Field") -> None:
         low, high = field.domain
-        points = _even_points(low, high, wish) if x is None else x
+        points = even_points(low, high, wish) if x is None else x
         check_table_output(path, len(points))
         is_inside = np.all((points >= low) & (points <= high), axis=1) | bool(wish.extrapolate)
         columns = list(zip(inputs, map(timeline.times, points.T), strict=True))
-        for suffix, nu in _derivatives(inputs, order).items():
+        for suffix, nu in derivative_orders(inputs, order).items():
             values = field(points, nu).reshape(len(points), -1)
             values[~is_inside] = np.nan
             columns += [(n + suffix, v) for n, v in zip(about["channels"], values.T, strict=True)]
@@ -144,7 +153,13 @@ def _table_writer(about: dict[str, Any], path: Path, wish: Wish, x: NDArray[Any]
     return write
 
 
-def _derivatives(inputs: list[str], order: int) -> dict[str, list[int]]:
+def as_points(numbers: NDArray[Any], inputs: Sequence[str]) -> NDArray[Any]:
+    if len(numbers) % len(inputs):
+        raise InputError(f"give --at {len(inputs)} numbers for each point: {', '.join(inputs)}")
+    return numbers.reshape(-1, len(inputs))
+
+
+def derivative_orders(inputs: Sequence[str], order: int) -> dict[str, list[int]]:
     """The suffix and the orders of each derivative along one axis: _d2, or _d2_x among several."""
     orders = {"": [0] * len(inputs)}
     for nu in range(1, order + 1):
@@ -154,7 +169,7 @@ def _derivatives(inputs: list[str], order: int) -> dict[str, list[int]]:
     return orders
 
 
-def _even_points(low: NDArray[Any], high: NDArray[Any], wish: Wish) -> NDArray[Any]:
+def even_points(low: NDArray[Any], high: NDArray[Any], wish: Wish) -> NDArray[Any]:
     counts = np.full(len(low), max(round(TABLE_POINTS ** (1 / len(low))), 2), float)
     if wish.size is not None:
         counts[:] = _lengths(wish.size, len(low))

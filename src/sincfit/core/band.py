@@ -17,7 +17,6 @@ from typing import Any
 
 import finufft
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import as_strided
 
 from sincfit.support.arrays import Complexes, Floats, Ints
@@ -85,18 +84,12 @@ class Band:
         gram: Floats = self._hankel(cosines)[::-1] + self._hankel(sines)
         return gram
 
-    def gram_product(self, moments: Floats) -> Callable[[Floats], Floats]:
-        """A function that multiplies by `gram(moments)` with FFTs, never forming it."""
-        wide = self.doubled().shape
-        grid = [scipy.fft.next_fast_len(length) for length in wide]
-        kernel = scipy.fft.fftn(_hartley(moments).reshape(wide), grid)
-        valid = tuple(slice(2 * half, 4 * half + 1) for half in self.half)
-
-        def multiply(coefficients: Floats) -> Floats:
-            spectrum = scipy.fft.fftn(_hartley(coefficients).reshape(self.shape), grid)
-            return _hartley(scipy.fft.ifftn(kernel * spectrum)[valid].ravel()[::-1]).real
-
-        return multiply
+    def gram_among(self, moments: Floats, modes: Ints) -> Floats:
+        """Those rows and columns of `gram(moments)`, without forming the rest."""
+        sines, cosines = (moments - moments[::-1]) / 2, (moments + moments[::-1]) / 2
+        place = np.ravel_multi_index(np.unravel_index(modes, self.shape), self.doubled().shape)
+        opposite = len(moments) // 2 - place
+        return cosines.take(opposite[:, None] + place) + sines.take(place[:, None] + place)
 
     def _hankel(self, moments: Floats) -> Floats:
         table = moments.reshape(self.doubled().shape)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +16,9 @@ from sincfit.support.errors import FitWarning, InputError, naming
 from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
 
+if TYPE_CHECKING:
+    from sincfit.scattered.result import ScatteredFit
+
 MAX_SAMPLES, MAX_VALUES = 5 * 10**7, 5 * 10**8
 # A channel that stops this many of its usual steps short of the record's end still reaches it.
 END_STEPS = 3
@@ -26,23 +29,27 @@ def fit(
     y: ArrayLike,
     *,
     errors: ArrayLike | None = None,
-    bandwidth: float | None = None,
+    bandwidth: ArrayLike | None = None,
     period: Any = None,
     wrap: float | Sequence[float | None] | None = None,
     keep_outliers: bool = False,
     time_unit: str | None = None,
     names: Sequence[str] | None = None,
     progress: bool = False,
-) -> Fit:
+) -> Fit | Any:  # Types cannot see the shape of t, which decides.
     """Fit a continuous function to samples, choosing its bandwidth and the noise level.
+
+    Returns a `Fit` for a series, and a `ScatteredFit` for points in two or three dimensions.
 
     Parameters
     ----------
-    t : (n,) numbers, dates or durations, in any order; they may repeat.
+    t : (n,) numbers, dates or durations, in any order; they may repeat. Or (n, 2) or (n, 3)
+        points, in any units; `period`, `wrap` and `time_unit` do not apply to those.
     y : (n,) or (n, channels) values. NaN marks a missing one.
     errors : standard deviations of the values: one number, one a row, one a channel, or one a
         value. The noise is never taken to be smaller, but may be found to be larger.
-    bandwidth : the highest frequency to keep, in cycles per unit of time.
+    bandwidth : the highest frequency to keep, in cycles per unit of time; for points, one number or
+        one for each axis.
     period : makes the function exactly periodic; a number or a duration.
     wrap : a full turn, such as 360, for angles; or one for each channel, None for other values.
         The fitted angle is continuous.
@@ -63,13 +70,55 @@ def fit(
     -1.0
     """
     times, values = _checked_samples(t, y)
+    names = _checked_names(names, y, values)
+    deviations = None if errors is None else _checked_errors(errors, values)
+    result: Fit | ScatteredFit
+    if times.ndim == 1:
+        labels = Labels(_name_of(t) or "t", names, {})
+        highest = None if bandwidth is None else as_positive(bandwidth, "bandwidth")
+        options = _SeriesOptions(highest, period, wrap, keep_outliers, time_unit, progress)
+        result = _fit_series(times, values, deviations, labels, options)
+    else:
+        from sincfit.scattered.fitting import fit_scattered
+
+        for option, value in {"period": period, "wrap": wrap, "time_unit": time_unit}.items():
+            if value is not None:
+                raise InputError(f"{option} applies to a series, not to points; leave it out")
+        result = fit_scattered(
+            times,
+            values,
+            deviations,
+            coordinates=getattr(t, "columns", None),
+            names=names,
+            bandwidth=bandwidth,
+            keep_outliers=keep_outliers,
+            progress=progress,
+        )
+    for doubt in result.warnings:
+        warnings.warn(doubt, FitWarning, stacklevel=2)
+    return result
+
+
+class _SeriesOptions(NamedTuple):
+    bandwidth: float | None
+    period: Any
+    wrap: float | Sequence[float | None] | None
+    keep_outliers: bool
+    time_unit: str | None
+    progress: bool
+
+
+def _fit_series(
+    times: NDArray[Any],
+    values: Floats,
+    deviations: Floats | None,
+    labels: Labels,
+    options: _SeriesOptions,
+) -> Fit:
+    bandwidth, period, wrap, keep_outliers, time_unit, progress = options
     columns = values.reshape(len(values), -1)
-    labels = Labels(_name_of(t) or "t", _checked_names(names, y, values), {})
     timeline = Timeline.of(times, time_unit)
     offsets = timeline.offsets(times)
-    deviations = None if errors is None else _checked_errors(errors, values)
-    if bandwidth is not None:
-        bandwidth = as_positive(bandwidth, "bandwidth")
     if period is not None:
         period = timeline.length(period, "period")
     turns = _checked_turns(wrap, columns.shape[1])
@@ -85,20 +134,15 @@ def fit(
                 channel = fit_channel(offsets, columns[:, index], error, usable, settings, advance)
             channels.append(_reaching_the_ends(channel, offsets, int(usable.sum())))
             skipped.append(int((~usable).sum()))
-    result = Fit(
-        times, values, timeline, tuple(channels), labels, tuple(skipped), bandwidth, period
-    )
-    for doubt in result.warnings:
-        warnings.warn(doubt, FitWarning, stacklevel=2)
-    return result
+    return Fit(times, values, timeline, tuple(channels), labels, tuple(skipped), bandwidth, period)
 
 
 def _checked_samples(t: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], Floats]:
     """Read-only copies, so that the result cannot change under the user."""
     # Shapes are read before anything is converted or copied, so that a refusal is quick.
     if (
-        np.prod(getattr(t, "shape", 0)) > MAX_SAMPLES
-        or np.prod(getattr(y, "shape", 0)) > MAX_VALUES
+        np.prod(getattr(t, "shape", (0,))[:1]) > MAX_SAMPLES
+        or max(np.prod(getattr(each, "shape", 0)) for each in (t, y)) > MAX_VALUES
     ):
         raise InputError(
             f"too many samples: the limits are {MAX_SAMPLES:,} rows and {MAX_VALUES:,} values; "
@@ -107,8 +151,12 @@ def _checked_samples(t: ArrayLike, y: ArrayLike) -> tuple[NDArray[Any], Floats]:
     times, values = as_times(t), as_floats(y, "y")
     if times.shape[1:] == (1,):
         times = times[:, 0]
-    if times.ndim != 1:
-        raise InputError(f"t must have the shape (n,), not {times.shape}")
+    if times.shape[1:] in ((2,), (3,)):
+        times = as_floats(times, "the coordinates")
+    elif times.ndim != 1:
+        raise InputError(
+            f"t must have the shape (n,), or (n, 2) or (n, 3) for points, not {times.shape}"
+        )
     if values.ndim not in (1, 2) or len(values) != len(times) or 0 in values.shape[1:]:
         n = len(times)
         raise InputError(f"y must have the shape ({n},) or ({n}, channels), not {values.shape}")

@@ -1,0 +1,1 @@
+"""Functions of two or three coordinates, fitted to scattered points."""

@@ -1,0 +1,86 @@
+"""`sincfit.fit` for points in two or three dimensions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sincfit.scattered.layer import FEWEST_PLACES, fit_layer, require_enough
+from sincfit.scattered.result import ScatteredFit
+from sincfit.signals.channel import LARGEST
+from sincfit.signals.outliers import missing_value_codes
+from sincfit.support.arrays import Floats, Mask, as_floats
+from sincfit.support.errors import InputError, naming
+from sincfit.support.progress import progress_bar
+from sincfit.support.threads import one_blas_thread
+
+STRAY = 100.0  # in lengths of the rest of the survey
+
+
+def fit_scattered(
+    x: Floats,
+    y: Floats,
+    errors: Floats | None,
+    *,
+    coordinates: Sequence[Any] | None,
+    names: tuple[str, ...],
+    bandwidth: ArrayLike | None,
+    keep_outliers: bool,
+    progress: bool,
+) -> ScatteredFit:
+    """x is (n, 2) or (n, 3), and `errors` has a column for each channel."""
+    axes = _axis_names(coordinates, x.shape[1])
+    stated = None if bandwidth is None else _checked_bandwidth(bandwidth, len(axes))
+    placed, box = extent(x, axes)
+    unit = np.where(placed[:, None], (x - box[0]) / (box[1] - box[0]), np.nan)
+    cycles = (box[1] - box[0]) * (np.inf if stated is None else stated)
+    layers = []
+    with one_blas_thread(), progress_bar("fitting", len(names), progress) as advance:
+        for index, (name, values) in enumerate(zip(names, y.reshape(len(y), -1).T, strict=True)):
+            error = None if errors is None else errors[:, index]
+            with naming(name):
+                layers.append(fit_layer(unit, values, error, cycles, keep_outliers, advance))
+    limit = None if stated is None else tuple(stated.tolist())
+    return ScatteredFit(x, y, box, tuple(layers), axes, names, limit)
+
+
+def _axis_names(columns: Sequence[Any] | None, count: int) -> tuple[str, ...]:
+    if columns is not None and all(isinstance(name, str) for name in columns):
+        return tuple(columns)
+    return tuple(f"x{number + 1}" for number in range(count))
+
+
+def _checked_bandwidth(bandwidth: ArrayLike, count: int) -> Floats:
+    stated = as_floats(bandwidth, "bandwidth")
+    if stated.shape not in ((), (count,)) or not np.all((stated > 0) & np.isfinite(stated)):
+        raise InputError(
+            f"bandwidth must be a positive number, or one for each of the {count} axes, "
+            f"not {bandwidth!r}"
+        )
+    return np.broadcast_to(stated, count)
+
+
+def extent(x: Floats, axes: Sequence[str]) -> tuple[Mask, Floats]:
+    """The rows that have a place, and the low and the high corner of the box around them."""
+    placed = np.asarray(np.isfinite(x).all(axis=1))
+    if placed.sum() < FEWEST_PLACES:
+        require_enough(x[placed])
+    for column in x.T:
+        placed[placed] = ~(missing_value_codes(column[placed]) | _is_stray(column[placed]))
+    box = np.array([[column.min(), column.max()] for column in x[placed].T]).T
+    for name, low, high in zip(axes, *box, strict=True):
+        if low == high:
+            raise InputError(f"{name} is {low:g} at every point; leave that coordinate out")
+        if max(-low, high) > LARGEST or high - low < 1 / LARGEST:
+            raise InputError(f"{name} is past floating point's reach; rescale it")
+    box.flags.writeable = False
+    return placed, box
+
+
+def _is_stray(along: Floats) -> Mask:
+    """A few points very far from the rest, such as the (0, 0) of a receiver with no fix."""
+    few = max(len(along) // 100, 1)
+    low, high = np.partition(along, [few, -1 - few])[[few, -1 - few]]
+    reach = STRAY * (high - low) or np.inf
+    return np.asarray((along < low - reach) | (along > high + reach))
