@@ -17,6 +17,7 @@ NAMES = (
     "networks",
     "sound",
     "surfaces",
+    "images",
 )
 
 if __name__ == "__main__":

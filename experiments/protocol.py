@@ -27,9 +27,9 @@ def data_file(name: str) -> Path:
     return path
 
 
-def photograph(name: str, side: int) -> np.ndarray:
-    """One of the natural set, averaged down from 512 pixels a side, from 0 to 1."""
-    pixels = read_image(data_file(f"images/natural/{name}.png"))[..., :3] / 255
+def photograph(name: str, side: int, kind: str = "natural") -> np.ndarray:
+    """One of the natural or the text set, averaged down from 512 pixels a side, from 0 to 1."""
+    pixels = read_image(data_file(f"images/{kind}/{name}.png"))[..., :3] / 255
     return pixels.reshape(side, 512 // side, side, 512 // side, 3).mean(axis=(1, 3))
 
 

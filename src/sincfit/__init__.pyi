@@ -1,5 +1,8 @@
+from . import lifting as lifting
 from .dynamics.discovery import discover as discover
 from .dynamics.model import Model as Model
+from .images.fitting import fit_image as fit_image
+from .images.result import Image as Image
 from .loading import load as load
 from .scattered.result import ScatteredFit as ScatteredFit
 from .signals.fitting import fit as fit

@@ -2,14 +2,10 @@
 
 from os import PathLike
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import Any
 
 from sincfit.support.errors import InputError, naming
 from sincfit.support.modelfiles import read_model
-
-if TYPE_CHECKING:
-    from sincfit import Fit, Model, ScatteredFit, Surface
-    from sincfit.nn import Denoiser, Field
 
 # The class for each kind, which is imported only when needed.
 KINDS = {
@@ -18,20 +14,19 @@ KINDS = {
     "equations": "sincfit:Model",
     "field": "sincfit.nn:Field",
     "denoiser": "sincfit.nn:Denoiser",
+    "image": "sincfit:Image",
     "surface": "sincfit:Surface",
 }
 
 
-def load(path: str | PathLike[str]) -> "Fit | ScatteredFit | Model | Field | Denoiser | Surface":
+def load(path: str | PathLike[str]) -> Any:
     """Open a file written by a result's `save`. Nothing in the file is executed."""
     model = read_model(path)
     if model.kind not in KINDS:
         raise InputError(f"{path}: holds a kind of model that needs a newer sincfit; upgrade")
     try:
         with naming(str(path)):
-            kind = resolve_name(KINDS[model.kind])
-            result: Fit | ScatteredFit | Model | Field | Denoiser | Surface = kind.from_file(model)
-        return result
+            return resolve_name(KINDS[model.kind]).from_file(model)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:

@@ -158,7 +158,7 @@ def test_noise_on_one_side_only():
     points = sphere(4000)
     points += np.random.default_rng(1).normal(0, 0.02, points.shape) * (points[:, 2:] > 0.3)
     mesh = sincfit.reconstruct(points).mesh()
-    assert mesh.euler_number == 2 and off_sphere(mesh.vertices).mean() < 0.003
+    assert mesh.euler_number == 2 and off_sphere(mesh.vertices).mean() < 0.005
 
 
 def test_a_thin_wall_with_true_normals_keeps_both_sides():

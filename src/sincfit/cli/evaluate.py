@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
+from sincfit.cli.image import image_writer
 from sincfit.cli.printing import say, say_written
 from sincfit.cli.surface import check_shape_output, write_shape
 from sincfit.support.errors import InputError, naming
@@ -36,28 +37,31 @@ def evaluate(
     faces: options.Faces = None,
     device: options.Device = None,
 ) -> None:
-    """Tabulate, render or plot a saved fit, network or surface. By default, print a table."""
+    """Tabulate, render or plot a saved result. By default, print a table."""
     from sincfit.support.plots import check_plot_path, write_plot
 
     if output is None and plot is None:
         output = Path("-")
     check_plot_path(plot)
     check_outputs([output, plot], [model])
-    result: Any = sincfit.load(model)
+    result = sincfit.load(model)
     kind = type(result).__name__  # Naming the classes themselves would import all of them.
     if kind == "Model":
         raise InputError(f"{model}: this holds equations; use `sincfit simulate` for it")
+    if kind == "Denoiser":
+        raise InputError(f"{model}: a denoiser needs an image; call sincfit.load(path)(image)")
     table = {"derivative": derivative, "at": at, "step": step, "points": points}
     network = {"size": size, "scale": scale, "rate": rate, "device": device}
     foreign: dict[str, dict[str, Any]] = {
         "Fit": network | {"faces": faces},
         "ScatteredFit": {"scale": scale, "rate": rate, "device": device, "faces": faces},
         "Field": {"faces": faces},
+        "Image": table | {"rate": rate, "device": device, "faces": faces},
         "Surface": table | network | {"extrapolate": extrapolate or None},
     }
     if wrong := [name for name, value in foreign[kind].items() if value is not None]:
         noun = kind.lower().replace("scattered", "scattered ")
-        raise InputError(f"{model}: --{wrong[0]} does not apply to a {noun}; leave it out")
+        raise InputError(f"{model}: --{wrong[0]} does not apply to this {noun}; leave it out")
 
     if output is None and (size, scale, rate, faces, device) != (None,) * 5:
         raise InputError("those options shape the output, not the plot; add -o OUT")
@@ -81,6 +85,9 @@ def evaluate(
         wanted.check(model)
         with naming(model):
             wanted.write(result)
+    elif output and kind == "Image":
+        write = image_writer(result.pixels.shape, result.findings.dtype, output, size, scale)
+        notes.append(write(result))
     elif output and kind == "Surface":
         check_shape_output(output, result.dimensions, faces)
         notes += write_shape(result, output, faces)

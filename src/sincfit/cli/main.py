@@ -11,6 +11,7 @@ import sincfit
 from sincfit.cli.discover import discover
 from sincfit.cli.evaluate import evaluate
 from sincfit.cli.fit import fit
+from sincfit.cli.image import image
 from sincfit.cli.printing import say
 from sincfit.cli.simulate import simulate
 from sincfit.cli.surface import surface
@@ -25,6 +26,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("fit")(fit)
+app.command("image")(image)
 app.command("surface")(surface)
 app.command("train")(train)
 app.command("eval")(evaluate)
@@ -44,7 +46,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Noisy, uneven samples in; curves, equations, meshes and networks out."""
+    """Noisy, uneven samples in; curves, equations, images, meshes and networks out."""
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from sincfit.support.arrays import as_floats
+from sincfit.support.arrays import as_numbers
 from sincfit.support.errors import InputError
 
 Seed = int | np.random.Generator
@@ -23,12 +23,9 @@ def as_array(values: ArrayLike | Tensor, name: str) -> NDArray[Any]:
     """Real numbers in their own type, with no copy where that is possible."""
     if isinstance(values, Tensor):
         values = (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True)
-    is_plain = isinstance(values, np.ndarray) and not isinstance(values, np.ma.MaskedArray)
-    if is_plain and np.asarray(values).dtype.kind in "biuf":
-        return np.asarray(values)
     if getattr(getattr(values, "dtype", None), "kind", None) in ("m", "M"):
         raise InputError(f"{name} holds dates; give numbers, such as the seconds since the first")
-    return as_floats(values, name)
+    return as_numbers(values, name)
 
 
 def column_names(values: object) -> list[str] | None:

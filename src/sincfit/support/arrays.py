@@ -1,5 +1,7 @@
 """The kinds of array that the package passes around, and the way in from what users give."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -29,6 +31,14 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     return (
         np.where(values.mask, np.nan, floats) if isinstance(values, np.ma.MaskedArray) else floats
     )
+
+
+def as_numbers(values: ArrayLike, name: str) -> NDArray[Any]:
+    """Like `as_floats`, but a plain array of real numbers keeps its type and is not copied."""
+    is_plain = isinstance(values, np.ndarray) and not isinstance(values, np.ma.MaskedArray)
+    if is_plain and np.asarray(values).dtype.kind in "biuf":
+        return np.asarray(values)
+    return as_floats(values, name)
 
 
 def as_positive(value: ArrayLike, name: str) -> float:

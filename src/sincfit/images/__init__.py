@@ -1,0 +1,1 @@
+"""Images from some of their pixels, as locally band-limited functions."""

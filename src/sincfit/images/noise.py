@@ -1,0 +1,104 @@
+"""Measuring white noise in an image, and removing it from a complete one.
+
+Arrays have channels first, and values of order one.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import chdtri
+
+from sincfit.core.splines import Singles
+from sincfit.support.arrays import Mask
+
+BLOCKS, BLOCK_PIXELS, FEWEST_BLOCKS, LARGEST_BLOCK = 1500, 25, 20, 32
+EVEN = 0.72  # Noise is at least this strong in the plainest blocks, over ordinary ones.
+GROWTH, LIVE = 1.4, 0.85
+NEGLIGIBLE = 0.008  # of the values' range
+SIDE, STRIDE, THRESHOLD, BAND_PIXELS = 8, 2, 2.7, 2**14
+
+
+def noise_level(values: Singles, known: Mask) -> float:
+    """From the residuals of quadratics on small blocks; zero unless it is plainly noise.
+
+    Texture is uneven, grows with the blocks, and lies mostly in the brightness.
+    """
+    side = int(np.ceil(np.sqrt(BLOCK_PIXELS / known.mean())))
+    wider = 4 * side // 3 + 1
+    if wider > min(LARGEST_BLOCK, *known.shape) or known.size < FEWEST_BLOCKS * side**2:
+        return 0.0
+    level = _faintest(values, known, side)
+    is_white = NEGLIGIBLE < level < np.inf and _faintest(values, known, wider) < GROWTH * level
+    return level if is_white else 0.0
+
+
+def _faintest(values: Singles, known: Mask, side: int) -> float:
+    """The least noise among the colour components in which it is even; infinite if none is."""
+    corners = np.random.default_rng(0).integers(np.array(known.shape) - side + 1, size=(BLOCKS, 2))
+    masks = sliding_window_view(known, (side, side))[*corners.T].reshape(BLOCKS, -1)
+    blocks = sliding_window_view(values, (side, side), axis=(1, 2))[:, *corners.T]
+    blocks = np.where(masks, blocks.reshape(len(values), BLOCKS, -1), 0).astype(float)
+    down, across = np.indices((side, side)).reshape(2, -1) / side - 0.5
+    terms = np.array([down**0, down, across, down**2, down * across, across**2])
+    design = masks[:, None] * terms
+    targets = np.tensordot(_cosines(len(values)), blocks, 1).transpose(1, 2, 0)
+    fits = design.mT @ np.linalg.solve(design @ terms.T + 1e-9 * np.eye(6), design @ targets)
+    freedom, squares = masks.sum(axis=1) - 6, np.sum((targets - fits) ** 2, axis=1)
+
+    levels = []
+    for component in squares.T:
+        # A few blocks may be saturated. If many are flat, this is a drawing, or a grey's colour.
+        is_live = (freedom > 6) & (component > 1e-9)
+        if is_live.sum() > LIVE * np.sum(freedom > 6):
+            variances, typical = (component / freedom.clip(1))[is_live], np.median(freedom[is_live])
+            shares = np.array([0.1, 0.4])
+            expected = chdtri(typical, 1 - shares) / typical
+            plain, usual = np.sqrt(np.quantile(variances, shares) / expected)
+            levels.append(plain if plain > EVEN * usual else np.inf)
+    return float(min(levels, default=np.inf))
+
+
+def denoised(values: Singles, noise: float, advance: Callable[[float], object]) -> Singles:
+    """Overlapping patches keep their strong frequencies, and that pilot then sets Wiener gains."""
+    axes = _cosines(len(values))
+    parts = np.tensordot(axes, values, 1)
+    for part in parts:
+        noisy = np.pad(part, SIDE, mode="symmetric")
+        part[:] = _shrunk(noisy, _shrunk(noisy, None, noise), noise)[SIDE:-SIDE, SIDE:-SIDE]
+        advance(1 / len(parts))
+    return np.tensordot(axes.T, parts, 1)
+
+
+def _cosines(size: int) -> Singles:
+    """Over colours, these are the brightness and its differences. They leave white noise white."""
+    return np.asarray(scipy.fft.dct(np.eye(size, dtype=np.float32), norm="ortho", axis=0))
+
+
+def _shrunk(noisy: Singles, pilot: Singles | None, noise: float) -> Singles:
+    basis = np.kron(_cosines(SIDE), _cosines(SIDE))
+    sums, weights = np.zeros_like(noisy), np.full_like(noisy, 1e-20)
+    height = STRIDE * max(BAND_PIXELS // noisy.shape[1] // STRIDE, 2)
+
+    def transform(band: Singles) -> Singles:
+        patches = sliding_window_view(band, (SIDE, SIDE))[::STRIDE, ::STRIDE]
+        return np.asarray(np.tensordot(basis.reshape(-1, SIDE, SIDE), patches, ((1, 2), (2, 3))))
+
+    for top in range(0, len(noisy) - SIDE + 1, height):
+        rows = slice(top, top + height + SIDE - STRIDE)
+        spectra = transform(noisy[rows])
+        if pilot is None:
+            gains = (np.abs(spectra) > THRESHOLD * noise).astype(np.float32)
+        else:
+            power = transform(pilot[rows]) ** 2
+            gains = power / (power + np.float32(noise**2))
+        gains[0] = 1
+        # A patch that keeps fewer frequencies keeps less noise, and counts for more.
+        trust = 1 / np.einsum("kij,kij->ij", gains, gains)
+        patches = np.tensordot(basis.T, spectra * gains * trust, 1)
+        for (down, across), layer in zip(np.ndindex(SIDE, SIDE), patches, strict=True):
+            cells = np.s_[top + down :: STRIDE, across::STRIDE]
+            sums[cells][: len(layer), : layer.shape[1]] += layer
+            weights[cells][: len(layer), : layer.shape[1]] += trust
+    return sums / weights

@@ -1,0 +1,158 @@
+"""`sincfit.fit_image`, against closed forms, a dense reference and invariances."""
+
+import doctest
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sincfit
+from sincfit.images import fitting
+from sincfit.images.kriging import add_predictions
+
+
+def waves(rows, columns):
+    return np.stack([np.sin(0.5 * rows + 0.3 * columns + phase) for phase in (0, 1, 2)], axis=-1)
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
+
+
+PIXELS = waves(*np.indices((60, 84)))
+KNOWN = np.random.default_rng(0).random((60, 84)) < 0.25
+
+
+def test_a_patch_is_the_ordinary_kriging_prediction():
+    rng, side = np.random.default_rng(0), 6
+    values, guide = rng.random((2, 1, side, side), np.float32)
+    variances = np.where(rng.random((side, side)) < 0.5, 0.1, np.inf).astype(np.float32)
+    lags = np.arange(-8, 8)
+    covariance = np.exp(-np.hypot(*np.ix_(lags, 2 * lags)) / 4).astype(np.float32)
+    sums, ones = np.zeros((2, side, side), np.float32), np.ones((side, side), np.float32)
+    corners = np.zeros((1, 2), np.intp)
+    add_predictions(values, variances, corners, covariance[None], guide[0], ones[0], ones, sums)
+
+    cells, tones, known = (
+        np.indices((side, side)).reshape(2, -1),
+        guide.ravel(),
+        variances.ravel() < 1,
+    )
+    kernel = covariance[*(8 + cells[:, None] - cells[..., None])] / (
+        1 + (tones - tones[:, None]) ** 2
+    )
+    kernel = kernel.astype(float) + 1e6  # The mean is unknown.
+    gram = kernel[known][:, known] + 0.1 * np.eye(known.sum())
+    expected = kernel[:, known] @ np.linalg.solve(gram, values.ravel()[known])
+    np.testing.assert_allclose(sums[0].ravel(), expected, atol=1e-3)
+
+
+def test_a_quarter_of_the_pixels_is_enough_and_they_are_kept():
+    found = sincfit.fit_image(PIXELS, known=KNOWN).render()
+    assert found.shape == PIXELS.shape and rms(found - PIXELS) < 0.05
+    np.testing.assert_array_equal(found[KNOWN], PIXELS[KNOWN])
+
+
+def test_every_way_of_marking_pixels_and_every_scale_give_the_same():
+    expected = sincfit.fit_image(PIXELS, known=KNOWN).render()
+    hidden = np.where(
+        KNOWN[..., None], PIXELS, np.random.default_rng(1).normal(0, 99, PIXELS.shape)
+    )
+    for pixels in np.where(KNOWN[..., None], PIXELS, np.nan), np.dstack([hidden, KNOWN]):
+        np.testing.assert_array_equal(sincfit.fit_image(pixels).render()[..., :3], expected)
+    shifted = sincfit.fit_image(4e4 + 1e-3 * PIXELS, known=255 * KNOWN).render()
+    np.testing.assert_allclose((shifted - 4e4) * 1e3, expected, atol=1e-3)
+
+
+def test_transparency_is_filled_unless_it_is_to_be_kept():
+    pixels = np.dstack([PIXELS, KNOWN])
+    assert (sincfit.fit_image(pixels).render()[..., 3] == 1).all()
+    np.testing.assert_array_equal(
+        sincfit.fit_image(pixels, keep_alpha=True).render()[..., 3], KNOWN
+    )
+
+
+def test_an_edge_is_carried_across_a_scratch():
+    rows, columns = np.indices((64, 64))
+    edge = np.tanh(rows - 0.4 * columns - 20)
+    found = sincfit.fit_image(edge, known=np.abs(columns - 30) > 1).render()
+    assert rms((found - edge)[:, 29:32]) < 0.03
+
+
+def test_a_large_hole_takes_the_shading_around_it():
+    rows, columns = np.indices((150, 130))
+    ramp = (rows + 2 * columns) / 400
+    found = sincfit.fit_image(ramp, known=np.hypot(rows - 70, columns - 60) > 40).render()
+    assert np.abs(found - ramp).max() < 0.08
+
+
+@pytest.mark.parametrize(("known", "error"), [(None, 0.05), (KNOWN, 0.11)])
+def test_noise_is_measured_and_removed(known, error):
+    smooth = waves(*np.indices((60, 84)) / 4)
+    image = sincfit.fit_image(
+        smooth + np.random.default_rng(1).normal(0, 0.15, smooth.shape), known=known
+    )
+    assert image.noise == pytest.approx(0.15, rel=0.15)
+    assert rms(image.render() - smooth) < error
+
+
+def test_dense_marks_on_a_flat_ground_are_not_noise():
+    page = np.ones((120, 120))
+    page[:80] = np.kron(np.random.default_rng(0).random((40, 60)) < 0.5, np.ones((2, 2)))
+    assert sincfit.fit_image(page).noise == 0
+
+
+def test_values_and_gradients_between_pixels():
+    image, x = sincfit.fit_image(PIXELS), np.random.default_rng(0).uniform(8, 50, (5, 7, 2))
+    rows, columns = np.moveaxis(x, -1, 0)
+    np.testing.assert_allclose(image(x), waves(rows, columns), atol=1e-3)
+    slopes = waves(rows + np.pi, columns)[..., None] * [0.5, 0.3]
+    np.testing.assert_allclose(image.gradient(x), slopes, atol=2e-3)
+    assert np.isnan(image([[-1, 3], [np.nan, 3]])).all()
+
+
+def test_enlarging_interpolates_and_shrinking_averages():
+    rows, columns = np.ix_((np.arange(150) + 0.5) * 0.4 - 0.5, (np.arange(168) + 0.5) / 2 - 0.5)
+    large = sincfit.fit_image(PIXELS).render((150, 168))
+    np.testing.assert_allclose(
+        large[20:-20, 20:-20], waves(rows, columns)[20:-20, 20:-20], atol=1e-3
+    )
+    board = np.indices((60, 84)).sum(axis=0) % 2
+    np.testing.assert_allclose(sincfit.fit_image(board, noise=0).render((15, 21)), 0.5, atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 40), (3, 2, 2), (40, 40, 3)])
+def test_one_known_pixel_of_any_shape_fills_all(shape):
+    known = np.zeros(shape[:2], bool)
+    known[0, 0] = True
+    image = sincfit.fit_image(np.full(shape, 7, np.uint8), known=known)
+    np.testing.assert_allclose(image.render((5, 4)), np.full((5, 4, *shape[2:]), 7), rtol=1e-5)
+
+
+def test_saving_and_format_1(tmp_path):
+    image = sincfit.fit_image(PIXELS, known=KNOWN)
+    image.save(tmp_path / "m")
+    loaded = sincfit.load(tmp_path / "m")
+    np.testing.assert_array_equal(loaded.render((9, 9)), image.render((9, 9)))
+    assert repr(loaded) == repr(image) and len(loaded.plot()) == 1
+    old = sincfit.load(Path(__file__).with_name("format-1.safetensors"))
+    np.testing.assert_array_equal(old.render(), np.arange(12).reshape(3, 4))
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options", "message"),
+    [
+        (np.zeros(5), {}, "shape"),
+        (np.zeros((3, 8, 8)), {}, "channels on a last axis"),
+        (np.full((8, 8), np.nan), {}, "no pixel is known"),
+        (PIXELS, {"known": KNOWN.T}, "mask has the shape"),
+        (PIXELS, {"noise": -1}, "noise"),
+    ],
+)
+def test_bad_input_is_named(pixels, options, message):
+    with pytest.raises(ValueError, match=message):
+        sincfit.fit_image(pixels, **options)
+
+
+def test_the_docstrings_example():
+    assert doctest.testmod(fitting) == (0, 3)
