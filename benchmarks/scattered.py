@@ -1,9 +1,9 @@
 """Scattered points: `sincfit.fit` beside SciPy's `RBFInterpolator` with 50 neighbours.
 
-The peer's smoothing is tuned on the truth, at the very points that score it. None of these
-functions was used to set sincfit's constants.
+The peer's smoothing is tuned on the truth, at the very points that score it. sincfit's constants
+were set on other functions.
 
-    python benchmarks/scattered.py [accuracy|speed|large|volume]
+    python benchmarks/scattered.py [accuracy|speed|large|volume|terrain]
 """
 
 import resource
@@ -11,6 +11,7 @@ import sys
 import time
 
 import numpy as np
+from matplotlib.cbook import get_sample_data
 from scipy.interpolate import RBFInterpolator
 from scipy.optimize import minimize_scalar
 
@@ -94,7 +95,7 @@ def compare(count, noise, dimensions=2, functions=FUNCTIONS):
             covered.append(np.mean(abs(misses[-1]) < 1.96 * f.std(scored, nu, extrapolate=True)))
         ratio = rms(misses[0]) / tuned_peer(x, y, scored, truth)
         cells.append(
-            f"{function.__name__} {ratio:.2g} ({covered[0]:.0%}, {covered[1]:.0%}, {seconds:.1f} s)"
+            f"{function.__name__} {ratio:.3f} ({covered[0]:.0%}, {covered[1]:.0%}, {seconds:.1f} s)"
         )
     print(f"{count:>9,} points, noise {noise}:", "; ".join(cells), flush=True)
 
@@ -106,6 +107,22 @@ def accuracy():
 
 def volume():
     compare(10**4, 0.1, 3)
+
+
+def terrain():
+    """Real heights, from the elevation model that Matplotlib ships; unseen cells score the fit."""
+    heights = get_sample_data("jacksboro_fault_dem.npz")["elevation"].astype(float)
+    order = np.random.default_rng(0).permutation(heights.size)
+    x, y = np.argwhere(np.ones_like(heights))[order] / len(heights), heights.ravel()[order]
+    scored, truth = x[-SCORED:], y[-SCORED:]
+    for count, noise in (10**3, 15), (10**4, 15), (10**5, 15), (10**4, 0):
+        noisy = y[:count] + noise * np.random.default_rng(1).normal(size=count)
+        start = time.process_time()
+        f = sincfit.fit(x[:count], noisy)
+        seconds, miss = time.process_time() - start, f(scored, extrapolate=True) - truth
+        ratio = rms(miss) / tuned_peer(x[:count], noisy, scored, truth)
+        covered = np.mean(abs(miss) < 1.96 * f.std(scored, extrapolate=True))
+        print(f"{count:>9,} heights, noise {noise} m: {ratio:.3f} ({covered:.0%}, {seconds:.1f} s)")
 
 
 def large():
@@ -131,6 +148,6 @@ def speed(count=10**5):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, speed, large, volume)}
+    parts = {part.__name__: part for part in (accuracy, speed, large, volume, terrain)}
     for name in sys.argv[1:] or parts:
         parts[name]()
