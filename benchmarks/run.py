@@ -18,6 +18,7 @@ NAMES = (
     "sound",
     "surfaces",
     "images",
+    "scattered",
 )
 
 if __name__ == "__main__":

@@ -102,6 +102,29 @@ def test_dense_marks_on_a_flat_ground_are_not_noise():
     assert sincfit.fit_image(page).noise == 0
 
 
+@pytest.mark.parametrize("share", [1, 0.5, 0.2])
+@pytest.mark.parametrize("kind", ["grating", "dither"])
+def test_even_patterns_are_not_noise(kind, share):
+    rng, (rows, columns) = np.random.default_rng(0), np.indices((128, 128))
+    pixels = (
+        np.sin(1.1 * columns + 0.4 * rows) if kind == "grating" else rng.random(rows.shape) < 0.5
+    )
+    assert sincfit.fit_image(pixels, known=rng.random(rows.shape) < share).noise == 0
+
+
+def test_a_hot_pixel_affects_only_its_surroundings():
+    pixels = PIXELS.astype(np.float32)
+    pixels[*np.argwhere(KNOWN)[0]] = -3.4e38
+    assert rms((sincfit.fit_image(pixels, known=KNOWN).render() - PIXELS)[35:, 45:]) < 0.06
+
+
+def test_a_missing_colour_leaves_the_others_alone():
+    pixels = PIXELS.copy()
+    pixels[~KNOWN, 0] = np.nan
+    found = sincfit.fit_image(pixels).render()
+    assert rms(found - PIXELS) < 0.05 and (found[..., 1:] == PIXELS[..., 1:]).all()
+
+
 def test_values_and_gradients_between_pixels():
     image, x = sincfit.fit_image(PIXELS), np.random.default_rng(0).uniform(8, 50, (5, 7, 2))
     rows, columns = np.moveaxis(x, -1, 0)

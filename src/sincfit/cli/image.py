@@ -41,6 +41,8 @@ def image(
 
     if not (output or save):
         raise InputError("the result would be lost; give -o OUT or --save MODEL")
+    if not output and (size, scale) != (None, None):
+        raise InputError("--size and --scale set the size of the output; add -o OUT")
     if missing and known:
         raise InputError("--missing and --known both give the mask; give only one")
     check_model_output(save)
@@ -78,6 +80,6 @@ def _white(path: Path) -> Any:
     from sincfit.io.images import read_image
 
     mask = read_image(path)
-    has_layer = mask.shape[2] % 2 == 0 and mask[..., -1].min() < mask[..., -1].max()
+    has_layer = mask.shape[2] % 2 == 0 and mask[..., -1].min() == 0
     tones = mask[..., -1] if has_layer else mask[..., : 3 if mask.shape[2] > 2 else 1].max(axis=2)
     return tones > tones.max() / 2

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 
 from sincfit.core.splines import Singles
 from sincfit.images.filling import filled
@@ -16,7 +17,8 @@ from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
 
 MOST_PIXELS, MOST_CHANNELS = 250_000_000, 4
-NEARLY_COMPLETE = 0.8  # With this share of pixels known, the image is filled and then denoised.
+WIDEST = 1e5  # times the usual range of the pixels
+NEARLY_COMPLETE = 0.6  # With this share of pixels known, the image is filled and then denoised.
 
 
 def fit_image(
@@ -32,7 +34,7 @@ def fit_image(
     Parameters
     ----------
     pixels : (height, width) or (height, width, channels): grey, grey and alpha, RGB or RGBA, in
-        any scale. A pixel with a NaN is missing.
+        any scale. NaN marks a missing value.
     known : (height, width), true where the pixel is known. Without it, transparent pixels are
         missing.
     noise : the deviation of white noise, in the pixels' scale; 0 keeps known pixels as they are.
@@ -49,21 +51,33 @@ def fit_image(
     """
     given = _checked(pixels)
     values = given if given.ndim == 3 else given[..., None]
-    is_known = np.isfinite(values).all(axis=2) & _mask(known, values.shape[:2])
-    stated = None if noise is None else as_positive(noise, "noise") if noise else 0.0
+    is_known = _mask(known, values.shape[:2])
+    stated = (
+        None if noise is None else 0.0 if np.array_equal(noise, 0) else as_positive(noise, "noise")
+    )
     colours = values.shape[2] - (values.shape[2] % 2 == 0)
-    is_seen = is_known & (values[..., -1] != 0) if colours < values.shape[2] else is_known
-    if not is_seen.any():
-        raise InputError("no pixel is known; check the mask, which is true where a pixel is known")
-    has_alpha = is_known if keep_alpha or known is not None else is_seen
+    is_clear = (values[..., colours:] == 0).any(axis=2)
+    is_usable = np.isfinite(values) & is_known[..., None]
+    is_usable[is_clear, :colours] = False
+    if not is_usable.any(axis=(0, 1)).all():
+        raise InputError("no pixel is known; check the mask, and that it is the right way round")
 
-    result = np.empty(values.shape, np.promote_types(values.dtype, np.float32))
-    with one_blas_thread(), progress_bar("fitting", 1, progress) as advance:
-        found = _restore(values[..., :colours], is_seen, stated, result[..., :colours], advance)
+    result, levels = np.empty(values.shape, np.promote_types(values.dtype, np.float32)), []
+    # Colours that are known at the same pixels are solved together.
+    are_alike = (is_usable[..., :colours] == is_usable[..., :1]).all()
+    groups = [slice(colours)] if are_alike else [slice(c, c + 1) for c in range(colours)]
+    with one_blas_thread(), progress_bar("fitting", len(groups), progress) as advance:
+        for group in groups:
+            mask = is_usable[..., group][..., 0].copy()
+            levels.append(_restore(values[..., group], mask, stated, result[..., group], advance))
         if colours < values.shape[2]:
-            _restore(values[..., colours:], has_alpha, 0.0, result[..., colours:], lambda _: None)
-    missing, transparent = int(np.sum(~has_alpha)), int(np.sum(is_known & ~has_alpha))
-    return Image(result, Findings(given.dtype.name, given.ndim == 3, missing, transparent, found))
+            _restore(values[..., -1:], is_usable[..., -1], 0.0, result[..., -1:], lambda _: None)
+    is_filled = is_clear & (known is None and not keep_alpha)
+    if is_filled.any():
+        result[..., -1] = result[..., -1].max()
+    missing = int(np.sum(is_filled | ~(is_usable.all(axis=2) | (is_clear & is_known))))
+    findings = Findings(_depth(given), given.ndim == 3, missing, int(is_filled.sum()), max(levels))
+    return Image(result, findings)
 
 
 def _restore(
@@ -75,32 +89,34 @@ def _restore(
 ) -> float:
     """Fill `result`, and return the noise that was removed."""
     result[:] = values
-    mask = known[..., None]
-    low, high = (
-        float(np.min(result, where=mask, initial=np.inf)),
-        float(np.max(result, where=mask, initial=-np.inf)),
-    )
-    if low == high:
-        result[:] = low
-        return 0.0
+    rows, columns = np.divmod(np.flatnonzero(known)[:: known.size // 2**16 + 1], known.shape[1])
+    # A few hot pixels must not set the scale, nor swamp the rest in single precision.
+    low, high = np.quantile(result[rows, columns].astype(float), [0.005, 0.995]).tolist()
+    span = high - low or float(np.ptp(result[known])) or 1.0
     scaled: Singles = np.zeros((values.shape[2], *known.shape), np.float32)
     for channel, plane in enumerate(scaled):
-        plane[:] = (np.where(known, result[..., channel], low) - low) / (high - low)
-    level = noise_level(scaled, known) if noise is None else noise / (high - low)
+        near = np.where(known, result[..., channel], low).clip(
+            low - WIDEST * span, low + WIDEST * span
+        )
+        plane[:] = (near - low) / span
+    level = noise_level(scaled, known) if noise is None else noise / span
 
-    is_sparse = known.mean() < NEARLY_COMPLETE
+    # Wide holes do not make the rest of an image sparse.
+    is_sparse = known.sum() < NEARLY_COMPLETE * ndimage.maximum_filter(known, 5).sum()
     stages = int(not known.all()) + int(level > 0 and not is_sparse)
     if not known.all():
         scaled = filled(scaled, known, level * is_sparse, lambda share: advance(share / stages))
     if level and not is_sparse:
         scaled = denoised(scaled, level, lambda share: advance(share / stages))
     for channel, plane in enumerate(scaled):
-        restored = low + (high - low) * plane.astype(result.dtype, copy=False)
+        restored = low + span * plane.astype(result.dtype, copy=False)
         np.copyto(result[..., channel], restored, where=~known | bool(level))
-    return level * (high - low)
+    return level * span
 
 
 def _checked(pixels: ArrayLike) -> NDArray[Any]:
+    if getattr(pixels, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV"):
+        raise InputError("those are not red, green and blue; give the picture's convert('RGBA')")
     values = as_numbers(pixels, "pixels")
     if values.ndim not in (2, 3) or not values.size or values[0, 0].size > MOST_CHANNELS:
         raise InputError(
@@ -110,6 +126,15 @@ def _checked(pixels: ArrayLike) -> NDArray[Any]:
     if len(values) * values.shape[1] > MOST_PIXELS:
         raise InputError(f"that is over the limit of {MOST_PIXELS:,} pixels; crop the image")
     return values
+
+
+def _depth(pixels: NDArray[Any]) -> str:
+    """The type that a file of these pixels should have."""
+    if pixels.dtype.kind == "f" or pixels.dtype.name in ("uint8", "uint16"):
+        return pixels.dtype.name
+    if pixels.dtype.kind == "b" or pixels.min() < 0 or pixels.max() > 65535:
+        return np.promote_types(pixels.dtype, np.float32).name
+    return "uint8" if pixels.max() <= 255 else "uint16"
 
 
 def _mask(known: ArrayLike | None, shape: tuple[int, ...]) -> Mask:

@@ -15,7 +15,7 @@ from sincfit.support.arrays import Mask
 
 BLOCKS, BLOCK_PIXELS, FEWEST_BLOCKS, LARGEST_BLOCK = 1500, 25, 20, 32
 EVEN = 0.72  # Noise is at least this strong in the plainest blocks, over ordinary ones.
-GROWTH, LIVE = 1.4, 0.85
+GROWTH, LIVE, PEAKED, FEWEST_TONES = 1.4, 0.85, 2.5, 8
 NEGLIGIBLE = 0.008  # of the values' range
 SIDE, STRIDE, THRESHOLD, BAND_PIXELS = 8, 2, 2.7, 2**14
 
@@ -23,11 +23,14 @@ SIDE, STRIDE, THRESHOLD, BAND_PIXELS = 8, 2, 2.7, 2**14
 def noise_level(values: Singles, known: Mask) -> float:
     """From the residuals of quadratics on small blocks; zero unless it is plainly noise.
 
-    Texture is uneven, grows with the blocks, and lies mostly in the brightness.
+    Texture is uneven, grows with the blocks, has peaks in its spectrum, and lies mostly in the
+    brightness. Dithers and codes have only a few tones.
     """
     side = int(np.ceil(np.sqrt(BLOCK_PIXELS / known.mean())))
     wider = 4 * side // 3 + 1
     if wider > min(LARGEST_BLOCK, *known.shape) or known.size < FEWEST_BLOCKS * side**2:
+        return 0.0
+    if len(np.unique(values[0][known][:: known.size // 2**16 + 1])) < FEWEST_TONES:
         return 0.0
     level = _faintest(values, known, side)
     is_white = NEGLIGIBLE < level < np.inf and _faintest(values, known, wider) < GROWTH * level
@@ -35,7 +38,7 @@ def noise_level(values: Singles, known: Mask) -> float:
 
 
 def _faintest(values: Singles, known: Mask, side: int) -> float:
-    """The least noise among the colour components in which it is even; infinite if none is."""
+    """The least noise among the colour components in which it is white; infinite if none is."""
     corners = np.random.default_rng(0).integers(np.array(known.shape) - side + 1, size=(BLOCKS, 2))
     masks = sliding_window_view(known, (side, side))[*corners.T].reshape(BLOCKS, -1)
     blocks = sliding_window_view(values, (side, side), axis=(1, 2))[:, *corners.T]
@@ -45,18 +48,20 @@ def _faintest(values: Singles, known: Mask, side: int) -> float:
     design = masks[:, None] * terms
     targets = np.tensordot(_cosines(len(values)), blocks, 1).transpose(1, 2, 0)
     fits = design.mT @ np.linalg.solve(design @ terms.T + 1e-9 * np.eye(6), design @ targets)
-    freedom, squares = masks.sum(axis=1) - 6, np.sum((targets - fits) ** 2, axis=1)
-
-    levels = []
-    for component in squares.T:
+    freedom, levels = masks.sum(axis=1) - 6, []
+    for misses in np.moveaxis(targets - fits, -1, 0):
         # A few blocks may be saturated. If many are flat, this is a drawing, or a grey's colour.
-        is_live = (freedom > 6) & (component > 1e-9)
+        squares = np.sum(misses**2, axis=1)
+        is_live = (freedom > 6) & (squares > 1e-9)
         if is_live.sum() > LIVE * np.sum(freedom > 6):
-            variances, typical = (component / freedom.clip(1))[is_live], np.median(freedom[is_live])
+            variances, typical = (squares / freedom.clip(1))[is_live], np.median(freedom[is_live])
             shares = np.array([0.1, 0.4])
             expected = chdtri(typical, 1 - shares) / typical
             plain, usual = np.sqrt(np.quantile(variances, shares) / expected)
-            levels.append(plain if plain > EVEN * usual else np.inf)
+            plainer = misses[is_live][variances <= np.median(variances)].reshape(-1, side, side)
+            power = np.mean(np.abs(scipy.fft.fft2(plainer)) ** 2, axis=0)
+            if plain > EVEN * usual and power.max() < PEAKED * np.median(power):
+                levels.append(plain)
     return float(min(levels, default=np.inf))
 
 

@@ -90,6 +90,8 @@ def write_image(path: Path, pixels: NDArray[Any], dtype: DTypeLike) -> str | Non
         values = np.ascontiguousarray(pixels, stored)
     else:
         with naming(path):
+            if dtype.kind == "f" and np.mean(np.abs(pixels[::7, ::7]) > 2) > 0.1:
+                raise InputError("most of it would be clipped to the range 0 to 1; write a .tif")
             values = _quantised(pixels, full_scale(dtype), stored)
     with safe_path(path) as temporary:
         temporary.write_bytes(_encoded(values, form))

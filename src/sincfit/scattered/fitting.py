@@ -15,7 +15,7 @@ from sincfit.support.errors import InputError, naming
 from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
 
-STRAY = 100.0  # in lengths of the rest of the survey
+STRAY = 6.0  # in lengths of the rest of the survey
 
 
 def fit_scattered(
@@ -80,7 +80,8 @@ def extent(x: Floats, axes: Sequence[str]) -> tuple[Mask, Floats]:
 
 def _is_stray(along: Floats) -> Mask:
     """A few points very far from the rest, such as the (0, 0) of a receiver with no fix."""
-    few = max(len(along) // 100, 1)
-    low, high = np.partition(along, [few, -1 - few])[[few, -1 - few]]
+    usual = along[along != 0] if np.count_nonzero(along) > len(along) / 2 else along
+    few = max(len(usual) // 33, 1)
+    low, high = np.partition(usual, [few, -1 - few])[[few, -1 - few]]
     reach = STRAY * (high - low) or np.inf
     return np.asarray((along < low - reach) | (along > high + reach))

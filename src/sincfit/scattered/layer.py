@@ -10,7 +10,7 @@ from sincfit.scattered.covering import Cover, flatness
 from sincfit.scattered.mosaic import Mosaic, Orders
 from sincfit.scattered.patch import Limits, Points
 from sincfit.scattered.region import Region
-from sincfit.signals.channel import LARGEST, _originals, _require_sane
+from sincfit.signals.channel import LARGEST, copied_rows, require_sane
 from sincfit.signals.noise import rounding_step
 from sincfit.signals.outliers import missing_value_codes
 from sincfit.support.arrays import Floats, Ints
@@ -78,12 +78,12 @@ def fit_layer(
     usable = np.isfinite(x[:, 0]) & np.isfinite(y) & (errors is None or np.isfinite(errors))
     rows, wild = np.flatnonzero(usable), np.zeros(len(y), bool)
     if len(rows) and not keep_outliers:
-        wild[rows] = missing_value_codes(y[rows])
+        wild[rows] = missing_value_codes(y[rows], is_series=False)
     rows = rows[~wild[rows]]
     originals = rows[_copied_rows(x[rows], y[rows])]
     distinct = kept = rows[originals == rows]
     require_enough(x[kept])
-    _require_sane(y[kept], None if errors is None else errors[kept], kept)
+    require_sane(y[kept], None if errors is None else errors[kept], kept)
     unit = 1.0 if errors is None else float(np.median(errors[kept]))
     # Rounding is noise. Sorted, since the order of scattered points means nothing.
     least = rounding_step(np.sort(y[kept])) / np.sqrt(12) if errors is None else unit
@@ -137,7 +137,7 @@ def _copied_rows(x: Floats, y: Floats) -> Ints:
     order = np.lexsort([y, *x.T])
     originals = np.empty_like(order)
     place = np.cumsum(np.append(False, np.diff(x[order], axis=0).any(axis=1)))
-    originals[order] = order[_originals(place.astype(float), y[order])]
+    originals[order] = order[copied_rows(place.astype(float), y[order])]
     return originals
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sincfit.scattered.layer import Layer
 from sincfit.signals.channel import EXCESS_SCATTER, UNEXPLAINED_SHARE
-from sincfit.signals.report import LISTED, _count, _listing
+from sincfit.signals.report import LISTED, counted, listing
 
 if TYPE_CHECKING:
     from sincfit.scattered.result import ScatteredFit
@@ -19,7 +19,7 @@ def summary(fit: "ScatteredFit") -> Iterator[str]:
     spans = map(_span, fit.coordinates, *fit.domain)
     yield f"Fit of {len(fit.x):,} points, {', '.join(spans)}"
     if far := int(np.sum(np.isfinite(fit.x).all(axis=1) & ~fit.placed)):
-        yield f"  {_count(far, 'point')} far from the rest, taken as missing"
+        yield f"  {counted(far, 'point')} far from the rest, taken as missing"
     for index, (name, layer) in enumerate(zip(fit.names, fit.layers, strict=True)):
         channel, found = fit.channel(index), layer.findings
         bands = zip(channel.bandwidth, fit.coordinates, strict=True)
@@ -28,12 +28,12 @@ def summary(fit: "ScatteredFit") -> Iterator[str]:
         if (count := len(layer.mosaic.patches)) > 1:
             yield f"    in {count:,} patches, each with its own noise and bandwidth"
         if found.copies:
-            yield f"    ignored {_count(found.copies, 'repeated row')}"
+            yield f"    ignored {counted(found.copies, 'repeated row')}"
         if found.skipped:
-            yield f"    set aside {_count(found.skipped, 'row')} with something missing"
+            yield f"    set aside {counted(found.skipped, 'row')} with something missing"
         if len(wild := np.unique(channel.y[layer.wild])):
-            shown = _listing([f"{value:.6g}" for value in wild[:LISTED]], len(wild))
-            yield f"    set aside {_count(len(layer.wild), 'wild value')}: {shown}"
+            shown = listing([f"{value:.6g}" for value in wild[:LISTED]], len(wild))
+            yield f"    set aside {counted(len(layer.wild), 'wild value')}: {shown}"
         yield from (f"    warning: {text}" for text in doubts(layer))
 
 

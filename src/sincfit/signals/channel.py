@@ -82,11 +82,11 @@ def fit_channel(
     coded = np.zeros(len(rows), bool) if settings.keep_outliers else missing_value_codes(y[rows])
     codes, rows = rows[coded], rows[~coded]
     _require_enough(len(rows))
-    _require_sane(y[rows], None if errors is None else errors[rows], rows)
+    require_sane(y[rows], None if errors is None else errors[rows], rows)
     if settings.wrap is not None:
         y = y.copy()
         y[rows] = unwrapped(t[rows], y[rows], settings.wrap)
-    originals = rows[_originals(t[rows], y[rows])]
+    originals = rows[copied_rows(t[rows], y[rows])]
     distinct = rows[originals == rows]
     held = held_readings(y[distinct])
     distinct = distinct[~held]
@@ -180,7 +180,7 @@ def _require_enough(count: int) -> None:
         )
 
 
-def _require_sane(y: Floats, errors: Floats | None, rows: Ints) -> None:
+def require_sane(y: Floats, errors: Floats | None, rows: Ints) -> None:
     size = np.abs(y).max()
     if size > LARGEST or 0 < size < 1 / LARGEST:
         raise InputError(f"values of size {size:.3g} are past floating point's reach; rescale them")
@@ -195,7 +195,7 @@ def _in_order(rows: Ints, times: Floats) -> Ints:
     return rows[np.argsort(times, kind="stable")] if (times[1:] < times[:-1]).any() else rows
 
 
-def _originals(t: Floats, y: Floats) -> Ints:
+def copied_rows(t: Floats, y: Floats) -> Ints:
     """For each sorted row, the row that it copies, or itself.
 
     Replicates that always agree exactly are copies, and no evidence of low noise.

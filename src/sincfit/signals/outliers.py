@@ -19,11 +19,11 @@ LEAPING = 0.99  # the quantile that counts as often
 LIMIT_CODES = {-32768.0, -32767.0, 32767.0, 65535.0, -(2.0**31), 2.0**31 - 1, -999.25}
 
 
-def missing_value_codes(y: Floats) -> Mask:
+def missing_value_codes(y: Floats, *, is_series: bool = True) -> Mask:
     """Codes such as −999.99 or 32767 far outside the other values, in runs of any length."""
     codes = np.zeros(len(y), bool)
     for _ in range(4):
-        rest = y[~codes]
+        rest = y[~codes] if is_series else np.sort(y[~codes])  # Only a series has steps.
         code = next((v for v in (rest.min(), rest.max()) if _is_code(float(v), rest)), None)
         if code is None:
             break

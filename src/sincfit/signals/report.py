@@ -29,7 +29,7 @@ def summary(fit: "Fit") -> Iterator[str]:
         bandwidth = np.atleast_1d(fit.bandwidth)[index]
         yield f"  {name}: noise {noise}, bandwidth {bandwidth:.3g} cycles per {unit}"
         if channel.held:
-            yield f"    {_count(channel.held, 'row')} only repeat the reading before"
+            yield f"    {counted(channel.held, 'row')} only repeat the reading before"
         if channel.correlated:
             yield "    the noise is correlated from sample to sample; the error bars allow for it"
         if channel.curve.period and fit.stated_period is None:
@@ -40,13 +40,13 @@ def summary(fit: "Fit") -> Iterator[str]:
         for order, noun in enumerate(["jump", "kink"]):
             if len(times := channel.curve.breaks(order)):
                 places = [timeline.describe(time, span) for time in times[:LISTED]]
-                yield f"    {_count(len(times), noun)} at {_listing(places, len(times))}"
+                yield f"    {counted(len(times), noun)} at {listing(places, len(times))}"
         if fit.skipped[index]:
-            yield f"    set aside {_count(fit.skipped[index], 'row')} with something missing"
+            yield f"    set aside {counted(fit.skipped[index], 'row')} with something missing"
         if len(channel.wild):
             wild = np.unique(values[channel.wild, index])
-            shown = _listing([f"{value:.6g}" for value in wild[:LISTED]], len(wild))
-            yield f"    set aside {_count(len(channel.wild), 'wild value')}: {shown}"
+            shown = listing([f"{value:.6g}" for value in wild[:LISTED]], len(wild))
+            yield f"    set aside {counted(len(channel.wild), 'wild value')}: {shown}"
         yield from (f"    warning: {text}" for text in doubts(channel))
 
 
@@ -78,9 +78,9 @@ def highest_frequency(curve: Curve) -> float:
     return max(float(p.bandwidth(p.start + p.span * grid).max()) for p in curve.patches)
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def _listing(first_few: list[str], total: int) -> str:
+def listing(first_few: list[str], total: int) -> str:
     return ", ".join(first_few) + ", ..." * (total > len(first_few))
