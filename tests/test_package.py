@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from sincfit.dynamics import discovery
 from sincfit.signals import fitting
@@ -24,6 +25,18 @@ def python(*arguments, **options):
 def test_help_loads_nothing_heavy():
     loaded = python("-c", "import sys, sincfit.cli.main; print(*sys.modules)").split()
     assert not {"numpy", "pandas", "scipy", "matplotlib", "sympy", "torch"} & set(loaded)
+
+
+def test_only_networks_need_torch(tmp_path):
+    Image.new("L", (9, 7)).save(tmp_path / "in.png")
+    np.savetxt(tmp_path / "in.xyz", np.exp(1j * np.arange(40)).view(float).reshape(-1, 2))
+    script = """if True:
+        import sys
+        from sincfit.cli.main import app
+        for words in "image in.png -o a.png --save m", "eval m -o b.png", "surface in.xyz -o c.svg":
+            app(words.split(), standalone_mode=False)
+        print(*sys.modules)"""
+    assert "torch" not in python("-c", script, cwd=tmp_path).split()
 
 
 def test_every_public_name_imports():

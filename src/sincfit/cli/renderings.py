@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sincfit.io import images, sound, volumes
-from sincfit.support.arrays import as_positive
+from sincfit.support.arrays import as_positive, check_size
 from sincfit.support.errors import InputError
 from sincfit.support.files import is_printed
 
@@ -85,8 +85,6 @@ def writer(
 
 
 def _grid_writer(about: dict[str, Any], path: Path, wish: Wish) -> Writer:
-    from sincfit.nn.field import check_size
-
     is_image, shape = about["kind"] == "image", list(about["shape"])
     if wish.size is not None:
         shape = _lengths(wish.size, len(shape))[:: -1 if is_image else 1]
@@ -103,8 +101,6 @@ def _grid_writer(about: dict[str, Any], path: Path, wish: Wish) -> Writer:
 
 
 def _sound_writer(about: dict[str, Any], path: Path, rate: int) -> Writer:
-    from sincfit.nn.field import check_size
-
     sound.check_sound_output(path, rate, about["depth"])
     frames = about["shape"][0]
     check_size([frames * rate // about["rate"]], about["depth"])

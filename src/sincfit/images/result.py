@@ -1,6 +1,5 @@
 """The result of `sincfit.fit_image`."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -12,14 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage, sparse
 from scipy.interpolate import BSpline, NdBSpline
 
-from sincfit.support.arrays import Floats, as_floats
+from sincfit.support.arrays import Floats, as_floats, check_size
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
 from sincfit.support.plots import grid_of_axes
 
 DEGREE: Final = 3
 PAD = 3
-MOST_VALUES = 2**30
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,7 @@ class Image:
         lengths = np.asarray(shape)
         if lengths.shape != (2,) or lengths.dtype.kind not in "iu" or lengths.min() < 1:
             raise InputError(f"shape must be a whole height and width, not {shape}")
-        if math.prod(lengths.tolist()) * self.pixels.shape[2] > MOST_VALUES:
-            raise InputError(f"that is over {MOST_VALUES:,} values; ask for a smaller size")
+        check_size(lengths.tolist(), self.pixels.shape[2])
         down, across = (self._resampling(*pair) for pair in zip(self.shape, lengths, strict=True))
         rendered = np.empty((*lengths, self.pixels.shape[2]), self.pixels.dtype)
         for channel in range(rendered.shape[2]):

@@ -17,13 +17,13 @@ from sincfit.nn.network import Network
 from sincfit.nn.report import Report
 from sincfit.nn.samples import Scaling
 from sincfit.nn.tensors import as_array, as_count, column_names
+from sincfit.support.arrays import check_size
 from sincfit.support.errors import InputError, naming
 from sincfit.support.modelfiles import ModelFile, read_model, write_model
 
 CPU_CHUNK, DEVICE_CHUNK = 2048, 65_536
 MOST_ORDER = 4
 PROBE_TOLERANCE = 0.05  # of the values' spread; rounding differs between devices
-MOST_RENDERED = 2**30
 # Further from zero than this many spreads, float32 would visibly round coordinates or values.
 FAR_FROM_ZERO = 100
 
@@ -252,11 +252,6 @@ class Field(nn.Module):
         outputs = self.network(((points - centre) / radius).to(weights.dtype).to(weights.device))
         with torch.autocast(points.device.type, enabled=False):
             return torch.addmm(mean, outputs.to(points.device).to(points.dtype), mixing)
-
-
-def check_size(shape: Sequence[int], channels: int) -> None:
-    if math.prod(shape) * channels > MOST_RENDERED:
-        raise InputError(f"that is over {MOST_RENDERED:,} values; ask for a smaller size")
 
 
 def tensors_under(prefix: str, model: ModelFile) -> dict[str, Tensor]:

@@ -1,5 +1,7 @@
 """The kinds of array that the package passes around, and the way in from what users give."""
 
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,8 @@ Floats = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+MOST_RENDERED = 2**30
 
 
 def as_floats(values: ArrayLike, name: str) -> Floats:
@@ -46,3 +50,9 @@ def as_positive(value: ArrayLike, name: str) -> float:
     if number.ndim or not 0 < number < np.inf:
         raise InputError(f"{name} must be a positive number, not {number}")
     return float(number)
+
+
+def check_size(shape: Sequence[int], channels: int) -> None:
+    """Refuse a grid that is too large to render."""
+    if math.prod(shape) * channels > MOST_RENDERED:
+        raise InputError(f"that is over {MOST_RENDERED:,} values; ask for a smaller size")
