@@ -36,10 +36,7 @@ class Information:
         """The lower triangle L⁻¹, where L·Lᵀ = A."""
         system = self.band.gram(self.moments)
         system -= self.overlap.T @ self.overlap
-        system *= deviations
-        system *= deviations[:, None]
-        system.flat[:: len(system) + 1] += 1
-        return inverse_cholesky(system)
+        return prior_factor(system, deviations)
 
     def variance(self, deviations: Floats, modes: Floats, free: Floats) -> Floats:
         """The posterior variance of each row of `modes @ coefficients + free @ amplitudes`."""
@@ -142,6 +139,14 @@ def crop(coefficients: Floats, band: Band, inner: Band) -> Floats:
     box = [slice(a - b, a + b + 1) for a, b in zip(band.half, inner.half, strict=True)]
     index = (slice(None),) * len(batch) + tuple(box)
     return coefficients.reshape(*batch, *band.shape)[index].reshape(*batch, inner.size)
+
+
+def prior_factor(gram: Floats, deviations: Floats) -> Floats:
+    """L⁻¹, where L·Lᵀ is the Gram matrix in units of the prior's deviations, plus the identity."""
+    system = gram * deviations
+    system *= deviations[:, None]
+    system.flat[:: len(system) + 1] += 1
+    return inverse_cholesky(system)
 
 
 def inverse_cholesky(symmetric: Floats) -> Floats:

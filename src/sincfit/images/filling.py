@@ -24,7 +24,6 @@ BOOST = 0.21  # Estimates are too smooth, so the spectrum is raised above this f
 BASE, FLOOR = 0.015, 0.005  # shares of a power law and of white noise, added to it
 SLOPE, KNEE = 1.7, 0.03  # of that power law
 CONTRAST, LEAST_CONTRAST = 3.7, 0.005  # Tones further apart, in local deviations, are less alike.
-NOISY_GAIN = 1.0
 FIRST_VARIANCE = 0.02  # of the first round's prior, which matters only against noise
 CHUNK = 512  # patches, to stay in the cache
 PAD = TRANSFORM
@@ -102,7 +101,7 @@ def _local_priors(guide: Singles, corners: Ints) -> tuple[Singles, Singles]:
     transforms = scipy.fft.rfft2(views)
     power = transforms.real**2 + transforms.imag**2
     power /= power.mean(axis=(1, 2), keepdims=True) + np.float32(1e-20)
-    covariances = scipy.fft.irfft2(power * boost + base) * (NOISY_GAIN * variances)[:, None, None]
+    covariances = scipy.fft.irfft2(power * boost + base) * variances[:, None, None]
     return covariances, CONTRAST * np.sqrt(variances) + LEAST_CONTRAST
 
 

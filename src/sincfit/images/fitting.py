@@ -11,7 +11,7 @@ from sincfit.core.splines import Singles
 from sincfit.images.filling import filled
 from sincfit.images.noise import denoised, noise_level
 from sincfit.images.result import Findings, Image
-from sincfit.support.arrays import Mask, as_numbers, as_positive
+from sincfit.support.arrays import Mask, as_noise, as_numbers
 from sincfit.support.errors import InputError
 from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
@@ -52,9 +52,7 @@ def fit_image(
     given = _checked(pixels)
     values = given if given.ndim == 3 else given[..., None]
     is_known = _mask(known, values.shape[:2])
-    stated = (
-        None if noise is None else 0.0 if np.array_equal(noise, 0) else as_positive(noise, "noise")
-    )
+    stated = as_noise(noise)
     colours = values.shape[2] - (values.shape[2] % 2 == 0)
     is_clear = (values[..., colours:] == 0).any(axis=2)
     is_usable = np.isfinite(values) & is_known[..., None]

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sincfit.core.band import Band
-from sincfit.lifting.inputs import Bandwidth, as_band, as_periods, check_features
-from sincfit.support.arrays import Floats
+from sincfit.lifting.inputs import Bandwidth, as_band, check_features
+from sincfit.support.arrays import Floats, as_positives
 from sincfit.support.errors import InputError
 
 # The share of a fitted period that the data fill. The rest keeps opposite sides apart.
@@ -40,7 +40,7 @@ class Basis:
             # A flat axis must not have its noise stretched over the whole period.
             periods = np.maximum(spans, spans.max() / 10) / FILL
         else:
-            periods = as_periods(period, len(spans))
+            periods = as_positives(period, "period", len(spans))
             if (spans > periods * (1 + 1e-9)).any():
                 raise InputError(
                     f"the points span {spans.max():.3g}, more than the period, and would wrap "

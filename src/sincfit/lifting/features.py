@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.lifting.inputs import Bandwidth, as_band, as_periods, as_points, check_entries
-from sincfit.support.arrays import Complexes, Floats
+from sincfit.lifting.inputs import Bandwidth, as_band, as_points, check_entries
+from sincfit.support.arrays import Complexes, Floats, as_positives
 from sincfit.support.errors import InputError
 
 
@@ -17,7 +17,7 @@ def feature_map(points: ArrayLike, bandwidth: Bandwidth, *, period: ArrayLike = 
     Columns run in C order with k rising from −(side − 1)/2, as `BandLimited.coefficients` do.
     """
     x = as_points(points)
-    band, periods = as_band(bandwidth, x.shape[1]), as_periods(period, x.shape[1])
+    band, periods = as_band(bandwidth, x.shape[1]), as_positives(period, "period", x.shape[1])
     check_entries(len(x), band.size)
     return np.asarray(np.exp(2j * np.pi * ((np.fmod(x, periods) / periods) @ band.frequencies.T)))
 
@@ -33,7 +33,7 @@ def dirichlet_kernel(
     x, y = as_points(x, "x"), as_points(y, "y")
     if x.shape[1] != y.shape[1]:
         raise InputError(f"x has {x.shape[1]} coordinates and y {y.shape[1]}; give both the same")
-    band, periods = as_band(bandwidth, x.shape[1]), as_periods(period, x.shape[1])
+    band, periods = as_band(bandwidth, x.shape[1]), as_positives(period, "period", x.shape[1])
     check_entries(len(x), len(y))
     if band.size > 1e300:
         raise InputError("the kernel overflows; lower the bandwidth or the number of dimensions")

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sincfit.core.band import Band
 from sincfit.lifting import zeros
 from sincfit.lifting.basis import Basis
-from sincfit.lifting.inputs import Seed, as_band, as_periods, as_points, check_features, describe
-from sincfit.support.arrays import Complexes, Floats, as_floats
+from sincfit.lifting.inputs import Seed, as_band, as_points, check_features, describe
+from sincfit.support.arrays import Complexes, Floats, as_floats, as_positives
 from sincfit.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class BandLimited:
         band, c = as_band(given.shape), (real + 1j * imaginary).ravel()
         if not np.isfinite(c).all() or np.abs(c - c[::-1].conj()).max() > 1e-9 * np.abs(c).max():
             raise InputError("the function is not real; give finite c with c[−k] = conj(c[k])")
-        basis = Basis(band, as_periods(period, given.ndim), np.zeros(given.ndim))
+        basis = Basis(band, as_positives(period, "period", given.ndim), np.zeros(given.ndim))
         return BandLimited(basis, c.real - c.imag)
 
     @property
@@ -129,7 +129,7 @@ def random_shape(
             f"a band of {describe(band)} holds no closed shape; use sides of 3 or more"
         )
     dimension = len(band.shape)
-    basis = Basis(band, as_periods(period, dimension), np.zeros(dimension))
+    basis = Basis(band, as_positives(period, "period", dimension), np.zeros(dimension))
     weights = random.normal(size=band.size) / np.sqrt(1 + np.sum(band.frequencies**2, axis=1))
     weights /= np.linalg.norm(weights)
     border = random.random((2000, dimension))

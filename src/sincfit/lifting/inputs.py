@@ -51,13 +51,6 @@ def as_band(bandwidth: Bandwidth, dimension: int | None = None) -> Band:
     return Band(tuple(int(side) // 2 for side in sides))
 
 
-def as_periods(period: ArrayLike, dimension: int) -> Floats:
-    periods = as_floats(period, "period")
-    if periods.shape not in ((), (dimension,)) or not ((periods > 0) & (periods < np.inf)).all():
-        raise InputError(f"period {periods} is not usable; give one positive number or {dimension}")
-    return np.broadcast_to(periods, dimension).copy()
-
-
 def check_features(band: Band) -> None:
     if band.size > MAX_FEATURES:
         raise InputError(

@@ -23,7 +23,7 @@ from sincfit.nn.samples import Grid, Samples
 from sincfit.nn.survey import Survey, survey
 from sincfit.nn.tensors import Seed, as_count, as_tensor, choose_device, column_names
 from sincfit.nn.training import Budget, Trainer
-from sincfit.support.arrays import as_floats, as_positive
+from sincfit.support.arrays import as_positive, as_positives
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.files import check_outputs
 from sincfit.support.progress import progress_bar
@@ -156,9 +156,7 @@ def _surveyed(
     found = survey(samples, smooth, rng)
     if frequency is None:
         return found
-    stated = as_floats(frequency, "frequency")
-    if stated.shape not in [(), (samples.inputs,)] or not np.all((stated > 0) & (stated < np.inf)):
-        raise InputError("frequency must be a positive number, or one for each coordinate")
+    stated = as_positives(frequency, "frequency", samples.inputs)
     return Survey(stated * samples.scaling.radius, found.noise, is_stated=True)
 
 

@@ -10,7 +10,7 @@ from sincfit.scattered.layer import FEWEST_PLACES, fit_layer, require_enough
 from sincfit.scattered.result import ScatteredFit
 from sincfit.signals.channel import LARGEST
 from sincfit.signals.outliers import missing_value_codes
-from sincfit.support.arrays import Floats, Mask, as_floats
+from sincfit.support.arrays import Floats, Mask, as_positives
 from sincfit.support.errors import InputError, naming
 from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
@@ -31,7 +31,7 @@ def fit_scattered(
 ) -> ScatteredFit:
     """x is (n, 2) or (n, 3), and `errors` has a column for each channel."""
     axes = _axis_names(coordinates, x.shape[1])
-    stated = None if bandwidth is None else _checked_bandwidth(bandwidth, len(axes))
+    stated = None if bandwidth is None else as_positives(bandwidth, "bandwidth", len(axes))
     placed, box = extent(x, axes)
     unit = np.where(placed[:, None], (x - box[0]) / (box[1] - box[0]), np.nan)
     cycles = (box[1] - box[0]) * (np.inf if stated is None else stated)
@@ -49,16 +49,6 @@ def _axis_names(columns: Sequence[Any] | None, count: int) -> tuple[str, ...]:
     if columns is not None and all(isinstance(name, str) for name in columns):
         return tuple(columns)
     return tuple(f"x{number + 1}" for number in range(count))
-
-
-def _checked_bandwidth(bandwidth: ArrayLike, count: int) -> Floats:
-    stated = as_floats(bandwidth, "bandwidth")
-    if stated.shape not in ((), (count,)) or not np.all((stated > 0) & np.isfinite(stated)):
-        raise InputError(
-            f"bandwidth must be a positive number, or one for each of the {count} axes, "
-            f"not {bandwidth!r}"
-        )
-    return np.broadcast_to(stated, count)
 
 
 def extent(x: Floats, axes: Sequence[str]) -> tuple[Mask, Floats]:

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from sincfit.core.band import Band
-from sincfit.core.regression import Regression
-from sincfit.scattered.prior import LARGEST_GAIN, Equations, inverse_factor, likeliest, stretched
+from sincfit.core.regression import Regression, prior_factor
+from sincfit.scattered.prior import LARGEST_GAIN, Equations, likeliest, stretched
 from sincfit.support.arrays import Floats, Ints
 
 # By dimension: the largest |k|, which gives 277 and 461 modes. Saved models depend on these.
@@ -59,7 +59,7 @@ class Patch:
         """The posterior deviation; where the waves are faded out, their prior's replaces it."""
         band, modes = ball(len(nu))
         gram = band.gram_among(self.moments, modes) - self.overlap.T @ self.overlap
-        spread = inverse_factor(gram, self.deviations) * self.deviations
+        spread = prior_factor(gram, self.deviations) * self.deviations
         # A derivative scales each mode, and an odd one exchanges k and −k.
         gains = self._derived(band, np.ones(band.size), nu)
         order = modes[:: (-1) ** sum(nu)]

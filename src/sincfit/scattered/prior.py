@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sincfit.core.regression import inverse_cholesky
+from sincfit.core.regression import prior_factor
 from sincfit.support.arrays import Floats
 
 # Normal equations square the condition number, so no mode may outweigh the noise by more.
@@ -45,13 +45,6 @@ class Solution:
     def freedom(self) -> Floats:
         """How far the data, not the prior, fix each mode: from 0 to 1."""
         return np.asarray(1 - np.einsum("ij,ij->j", self.inverse_factor, self.inverse_factor))
-
-
-def inverse_factor(gram: Floats, deviations: Floats) -> Floats:
-    system = gram * deviations
-    system *= deviations[:, None]
-    system.flat[:: len(system) + 1] += 1
-    return inverse_cholesky(system)
 
 
 def likeliest(equations: Equations, start: Floats | None) -> Solution:
@@ -110,7 +103,7 @@ def _hyperprior(parameters: Floats, dimensions: int) -> tuple[Floats, Floats]:
 def _solve(equations: Equations, parameters: Floats) -> Solution:
     deviations = np.exp(_log_variances(equations, parameters[None])[0] / 2)
     try:
-        factor = inverse_factor(equations.gram, deviations)
+        factor = prior_factor(equations.gram, deviations)
     except np.linalg.LinAlgError:  # Rounding in the Gram matrix has outweighed the noise.
         return _solve(equations, parameters - 2 * np.eye(len(parameters))[0])
     half_solved = factor @ (deviations * equations.projection)

@@ -52,6 +52,23 @@ def as_positive(value: ArrayLike, name: str) -> float:
     return float(number)
 
 
+def as_positives(values: ArrayLike, name: str, axes: int) -> Floats:
+    """A positive number for each axis, from one for all or one each."""
+    numbers = as_floats(values, name)
+    if numbers.shape not in ((), (axes,)) or not np.all((numbers > 0) & (numbers < np.inf)):
+        raise InputError(
+            f"{name} must be a positive number, or one for each of the {axes} axes, not {values!r}"
+        )
+    return np.full(axes, numbers)
+
+
+def as_noise(noise: float | None) -> float | None:
+    """A stated noise level, which may be zero; None if it is to be measured."""
+    if noise is None:
+        return None
+    return 0.0 if np.array_equal(noise, 0) else as_positive(noise, "noise")
+
+
 def check_size(shape: Sequence[int], channels: int) -> None:
     """Refuse a grid that is too large to render."""
     if math.prod(shape) * channels > MOST_RENDERED:

@@ -14,6 +14,8 @@ from sincfit.surfaces.parity import outward_signs
 from sincfit.surfaces.whitening import Whitener
 from sincfit.surfaces.winding import winding_normals
 
+Forest = tuple[Ints, Ints, Floats]  # each link's two ends, and their normals' agreement
+
 MOST_WOUND = 12_000
 BLUR_SPACINGS, BLUR_NOISES, LEAST_BLUR = 0.6, 1.1, {2: 0.001, 3: 0.004}
 PROBES = 5000
@@ -40,13 +42,16 @@ def orient(
     if coarse is not cloud:
         wound = signed_like(axes, wound[nearest(coarse.tree, cloud.points, 1)[1][:, 0]])
     signed = signed_like(axes, wound)
-    choices, doubts = [signed], [1.0]
+    # Each trial is the guides, the least agreement of a link, and the doubt about its result.
+    trials: list[tuple[Floats, float, float]] = []
     if _opposed(cloud, signed)[0] or np.mean(dots(signed, wound)) < PARALLEL:
-        choices += [_propagated(cloud, axes, wound, least) for least in (PARALLEL, 0)]
-        doubts += [1, DOUBT]
+        trials += [(wound, PARALLEL, 1), (wound, 0, DOUBT)]
     if cloud.dimensions == 2:
-        guides = outward_signs(cloud, axes)[:, None] * axes + 1e-3 * wound
-        choices, doubts = [*choices, _propagated(cloud, axes, guides, STRAIGHT)], [*doubts, DOUBT]
+        trials += [(outward_signs(cloud, axes)[:, None] * axes + 1e-3 * wound, STRAIGHT, DOUBT)]
+    choices, doubts = [signed], [1, *(doubt for *_, doubt in trials)]
+    if trials:
+        forest = _surest_forest(cloud, axes)
+        choices += [_propagated(forest, axes, guides, least) for guides, least, _ in trials]
     energies = [_energy(normals, whitener)[0] for normals in choices]
     best = choices[np.argmin(np.multiply(energies, doubts))]
     # The winding number's gradients are the smoother, where they are sound.
@@ -119,18 +124,22 @@ def _agreement(points: Floats, normals: Floats, first: Ints, second: Ints) -> Fl
     return np.asarray(mirrored * (1 - np.abs(tilts[0] * tilts[1])))
 
 
-def _propagated(cloud: Cloud, axes: Floats, guides: Floats, least: float) -> Floats:
-    """Signs that agree along the surest spanning forest (Hoppe and others, 1992).
-
-    It uses only links of at least this agreement, and each tree then follows its guides' majority.
-    """
+def _surest_forest(cloud: Cloud, axes: Floats) -> Forest:
     count, near = len(cloud), cloud.neighbours[1]
     first, second = np.repeat(np.arange(count), near.shape[1]), near.ravel()
     doubt = 2 - np.abs(_agreement(cloud.points, axes, first, second))
-    forest = minimum_spanning_tree(coo_array((doubt, (first, second)), (count, count))).tocoo()
-    first, second = forest.row.astype(np.intp), forest.col.astype(np.intp)
+    links = minimum_spanning_tree(coo_array((doubt, (first, second)), (count, count))).tocoo()
+    first, second = links.row.astype(np.intp), links.col.astype(np.intp)
+    return first, second, _agreement(cloud.points, axes, first, second)
+
+
+def _propagated(forest: Forest, axes: Floats, guides: Floats, least: float) -> Floats:
+    """Signs that agree along a spanning forest (Hoppe and others, 1992).
+
+    It uses only links of at least this agreement, and each tree then follows its guides' majority.
+    """
+    count, (first, second, agreement) = len(axes), forest
     # Each point has a node for either sign. A tree then splits into its two consistent choices.
-    agreement = _agreement(cloud.points, axes, first, second)
     is_sure = np.abs(agreement) >= least
     first, second, flips = first[is_sure], second[is_sure], count * (agreement[is_sure] < 0)
     ends = np.append(first, first + count), np.append(second + flips, second + count - flips)

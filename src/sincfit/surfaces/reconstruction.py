@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sincfit.core.clouds import dots, measure_cloud, unit
-from sincfit.support.arrays import Floats, as_positive
+from sincfit.support.arrays import Floats, as_noise, as_positive
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.progress import progress_count
 from sincfit.support.threads import one_blas_thread
@@ -68,7 +68,7 @@ def reconstruct(
     >>> print(circle.contains([[0, 0], [2, 2]]), circle.curvature([2, 0]).round(1))
     [ True False] 0.5
     """
-    stated_noise = None if noise is None else as_positive(noise, "noise") if noise else 0.0
+    stated_noise = as_noise(noise)
     cell = None if resolution is None else as_positive(resolution, "resolution")
     cloud, places = as_cloud(points, normals, colours)
     generator = np.random.default_rng(rng)

@@ -1,6 +1,6 @@
 """The result of `sincfit.reconstruct`."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from numbers import Integral
 from os import PathLike
@@ -48,7 +48,7 @@ class Surface:
     outliers: Mask
     """True for each of the given points that was set aside as stray."""
     findings: Findings
-    solved: Singles | None = field(default=None)  # the coefficients, if they are at hand
+    solved: Singles | None = None  # the coefficients, if they are at hand
 
     def __call__(self, points: ArrayLike) -> Floats:
         """Negative inside and positive outside; near the surface, about the distance from it."""
@@ -161,7 +161,7 @@ class Surface:
         return trimming.without_fragments(contour, self.cloud)[0]
 
     def plot(self, ax: Any = None) -> Any:
-        """The curves over their points, or the surface from two sides."""
+        """The curves over their points, or the surface from three sides."""
         from sincfit.surfaces.plotting import plot_surface
 
         return plot_surface(self, ax)
