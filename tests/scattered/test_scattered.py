@@ -205,6 +205,9 @@ def test_saving(tiled, tmp_path):
 
 def test_a_file_of_the_first_format_still_opens():
     f = sincfit.load(Path(__file__).with_name("format-1.safetensors"))
+    crease = abs(INNER[:, 0] + INNER[:, 1] ** 2 - 0.7)
+    assert rms(f.channel(1)(INNER, extrapolate=True) - crease) < 0.02
+    f = f.channel(0)
     miss = f(INNER, (1, 0), extrapolate=True) - wave(INNER, (1, 0))
     assert rms(miss) < 0.2
     assert 0.3 < rms(miss / f.std(INNER, (1, 0), extrapolate=True)) < 2

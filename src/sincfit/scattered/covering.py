@@ -6,17 +6,25 @@ from functools import cache
 
 import numpy as np
 
-from sincfit.scattered import residuals
-from sincfit.scattered.mosaic import OVERLAP, Mosaic, box_around
+from sincfit.scattered import residuals, rough
+from sincfit.scattered.cells import (
+    OVERLAP,
+    SMALLEST_CELL,
+    box_around,
+    carry_a_plane,
+    halved,
+    inside,
+    within,
+)
+from sincfit.scattered.mosaic import AnyPatch, Mosaic
 from sincfit.scattered.patch import Limits, Patch, Points, Trial, ball, fit_patch
 from sincfit.support.arrays import Floats, Ints, Mask
 
 CROWDED = 0.05  # the mean freedom of the outermost modes, past which more modes would be used
 SPLIT_SAMPLES = 0.6  # with fewer samples a mode than this, a patch has modes enough
-FEWEST_POINTS = 20
-FLAT = 1e-3  # a ratio of variances, below which points are too near a line to carry a plane
+SPARSE = 600  # points in a cell, whose halves would gain nothing from modes
 EXACT = 1e-5  # of the values' spread: a residual that is not worth more patches
-SMALLEST_CELL, WILD_ROUNDS, SCOUTS = 1e-9, 5, 3000
+WILD_ROUNDS, SCOUTS = 5, 3000
 PERIOD, LONGER, LENGTHENINGS = 1.5, 1.6, 2  # in lengths of the box, at first
 CLEAN = 1e-3  # of the values' spread: a noise level
 SPARE, CLEAR_GAIN = 0.05, 5.0  # a crowding, and a fall in −2 ln of the evidence
@@ -37,21 +45,36 @@ class Cover:
         count, dimensions = self.points.x.shape
         self.wild, self.variance = np.zeros(count, bool), np.zeros(count)
         cell = np.array([[0.0], [1.0]]).repeat(dimensions, axis=1)
-        cells, patches = zip(*self._tiles(np.arange(count), cell, None), strict=True)
-        return Mosaic(np.array(cells), patches)
+        tiles = list(self._tiles(np.arange(count), cell, None))
+        plots = [each for _, each in tiles if isinstance(each, rough.Plot)]
+        radial = iter(self._radial(plots) if plots else ())
+        patches = (next(radial) if isinstance(each, rough.Plot) else each for _, each in tiles)
+        return Mosaic(np.array([cell for cell, _ in tiles]), tuple(patches))
+
+    def _radial(self, plots: list[rough.Plot]) -> list[AnyPatch]:
+        patches, least = {}, self.limits.least_variance
+        for index, kept, solved in rough.fit_plots(self.points, plots, least, self.keep_outliers):
+            plot, patches[index] = plots[index], solved.patch()
+            self._record(plot.cell, plot.rows, kept, solved.scatter)
+            self.advance(np.prod(plot.cell[1] - plot.cell[0]))
+        return [patches[index] for index in range(len(plots))]
+
+    def _record(self, cell: Floats, rows: Ints, kept: Ints, scatter: float) -> None:
+        self.variance[rows] = scatter
+        if len(kept) < len(rows):
+            # At the box's edge the flank of a peak looks wild, so each cell judges only its own.
+            self.wild[inside(self.points.x, rows[~np.isin(rows, kept)], cell)] = True
 
     def _tiles(
         self, rows: Ints, cell: Floats, like: Trial | None
-    ) -> Iterator[tuple[Floats, Patch]]:
+    ) -> Iterator[tuple[Floats, Patch | rough.Plot]]:
         """The cells that this one is cut into, with their patches."""
         box, axis = box_around(cell), None
 
         @cache
         def in_full() -> tuple[Points, Trial]:
             kept, part, trial = self._fit(rows, box, like)
-            # At the box's edge the flank of a peak looks wild, so each cell judges only its own.
-            dropped = rows[~np.isin(rows, kept)] if len(kept) < len(rows) else rows[:0]
-            self.wild[self._inside(dropped, cell)], self.variance[rows] = True, trial.scatter
+            self._record(cell, rows, kept, trial.scatter)
             return part, trial
 
         # What a few points show to be too detailed, all of them would.
@@ -62,38 +85,37 @@ class Cover:
         if axis is None:
             part, like = in_full()
             axis = self._axis_to_cut(part, like)
-        if axis is None or np.ptp(cell[:, axis]) < SMALLEST_CELL:
+        assert like is not None
+        is_free = np.isinf(self.limits.bandwidth).all()
+        is_ample = not is_free and len(rows) < SPLIT_SAMPLES * len(like.patch.coefficients)
+        if axis is None or is_ample or np.ptp(cell[:, axis]) < SMALLEST_CELL:
             self.advance(np.prod(cell[1] - cell[0]))
             yield cell, self._best_period(*in_full()).patch
             return
-        assert like is not None
+        if is_free and (len(rows) < SPARSE or rough.is_rough(self.points, rows)):
+            tame = np.flatnonzero(~self.wild)
+            yield from ((p.cell, p) for p in rough.plots(self.points.x, tame, cell, (tame,)))
+            return
         # A patch that is crowded along several axes has halves that would only be cut again.
         is_large = len(rows) > 2 * SPLIT_SAMPLES * len(like.patch.coefficients) / (0.5 + OVERLAP)
         axes = np.flatnonzero((like.crowding > 2 * CROWDED) & is_large & self._open_axes(like))
-        for piece in _halved(cell, {axis, *axes}):
-            inside = self._inside(rows[~self.wild[rows]], box_around(piece))
-            if len(inside) < FEWEST_POINTS or flatness(self.points.x.take(inside, 0)) < FLAT:
+        for piece in halved(cell, {axis, *axes}):
+            own = inside(self.points.x, rows[~self.wild[rows]], box_around(piece))
+            if not carry_a_plane(self.points.x.take(own, 0)):
                 self.advance(np.prod(piece[1] - piece[0]))
                 yield piece, in_full()[1].patch
             else:
-                yield from self._tiles(inside, piece, like)
-
-    def _inside(self, rows: Ints, box: Floats) -> Ints:
-        for along, low, high in zip(self.points.x.T, *box, strict=True):
-            rows = rows[(along[rows] >= low) & (along[rows] <= high)]
-        return rows
+                yield from self._tiles(own, piece, like)
 
     def _fit(self, rows: Ints, box: Floats, like: Trial | None) -> tuple[Ints, Points, Trial]:
         """A patch, fitted again for as long as wild values turn up, after the rows that it kept."""
         for rounds_left in reversed(range(WILD_ROUNDS)):
-            part = Points(
-                self.points.x.take(rows, 0), self.points.y[rows], self.points.weight[rows]
-            )
+            part = self.points.at(rows)
             trial = fit_patch(part, box, PERIOD * (box[1] - box[0]), self.limits, like)
             if self.keep_outliers or not rounds_left:
                 break
             stated = np.sqrt(self.limits.least_variance)
-            wild = residuals.wild_values(_within(box, part.x), part.y, trial.residual, stated)
+            wild = residuals.wild_values(within(box, part.x), part.y, trial.residual, stated)
             if not wild.any():
                 break
             # A prior that gross values have shaped is a worse start than none.
@@ -121,31 +143,10 @@ class Cover:
 
     def _axis_to_cut(self, part: Points, trial: Trial) -> int | None:
         box, open_axes = trial.patch.box, self._open_axes(trial)
-        if len(part.x) < SPLIT_SAMPLES * len(trial.patch.coefficients) or not open_axes.any():
+        if not open_axes.any() or np.abs(trial.residual).max() < EXACT:
             return None
-        if np.abs(trial.residual).max() < EXACT:
-            return None
-        crowding, local = trial.crowding * open_axes, _within(box, part.x)
+        crowding, local = trial.crowding * open_axes, within(box, part.x)
         if crowding.sum() < CROWDED and not residuals.has_structure(local, trial.residual):
             return None
         # Detail too fine for the modes to see has no direction, so a long side counts as well.
         return int(np.argmax((crowding + CROWDED * open_axes) * np.sqrt(box[1] - box[0])))
-
-
-def flatness(x: Floats) -> float:
-    """The least variance of the points in any direction, over the greatest."""
-    variances = np.linalg.eigvalsh(np.cov(x.T))
-    return float(variances[0] / (variances[-1] or 1.0))
-
-
-def _halved(cell: Floats, axes: set[int]) -> list[Floats]:
-    pieces = [cell]
-    for axis in sorted(axes):
-        pieces = [piece.copy() for piece in pieces for _ in range(2)]
-        for lower, upper in zip(pieces[::2], pieces[1::2], strict=True):
-            lower[1, axis] = upper[0, axis] = cell[:, axis].mean()
-    return pieces
-
-
-def _within(box: Floats, x: Floats) -> Floats:
-    return np.asarray((np.subtract(x.T, box[0, :, None], order="C") / np.ptp(box, 0)[:, None]).T)

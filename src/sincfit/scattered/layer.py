@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sincfit.scattered.covering import Cover, flatness
+from sincfit.scattered.cells import flatness
+from sincfit.scattered.covering import Cover
 from sincfit.scattered.mosaic import Mosaic, Orders
 from sincfit.scattered.patch import Limits, Points
 from sincfit.scattered.region import Region

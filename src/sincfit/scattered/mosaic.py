@@ -8,34 +8,39 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sincfit.core import jets
 from sincfit.core.blending import rise
+from sincfit.scattered.cells import OVERLAP, box_around
 from sincfit.scattered.patch import Patch
+from sincfit.scattered.radial import RadialPatch
 from sincfit.support.arrays import Floats, Ints
 
-OVERLAP = 0.15  # how far a weight passes each side of its cell, in lengths of the cell
-
 Orders = tuple[int, ...]
+AnyPatch = Patch | RadialPatch
 
 
 @dataclass(frozen=True, eq=False)
 class Mosaic:
     cells: Floats  # (patches, 2, d): low and high corners, with neighbours mostly adjacent
-    patches: tuple[Patch, ...]
+    patches: tuple[AnyPatch, ...]
 
     def values(self, x: Floats, nu: Orders) -> Floats:
         """The derivative of the blend itself, so it includes those of the weights."""
         sums = np.zeros((2, *(order + 1 for order in nu), len(x)))
         for cell, patch, rows in self._shares(x):
             here = x.take(rows, 0)
-            local = _times(_fade(patch, here, nu), _jet(patch.waves, here, nu))
+            local = _jet(patch.waves, here, nu)
+            if np.any((here < patch.box[0]) | (here > patch.box[1])):
+                local = _times(_fade(patch, here, nu), local)
             local += _jet(patch.trend, here, nu)
-            one, weight = np.zeros_like(local), _weight(cell, here, nu)
+            one = np.zeros_like(local)
             one[(0,) * len(nu)] = 1
-            sums[..., rows] += [_times(weight, local), _times(weight, one)]
+            both = _times(_weight(cell, here, nu), np.stack([local, one], axis=-2))
+            sums[..., rows] += np.moveaxis(both, -2, 0)
         return np.asarray(_quotient(sums[0], sums[1])[nu])
 
     def std(self, x: Floats, nu: Orders) -> Floats:
@@ -48,21 +53,33 @@ class Mosaic:
             sums[:, rows] += [weight * patch.std(here, nu, fade), weight]
         return np.asarray(sums[0] / sums[1])
 
-    def arrays(self) -> dict[str, Floats]:
-        names = [field.name for field in fields(Patch)]
-        stacks = {name: np.array([getattr(each, name) for each in self.patches]) for name in names}
-        return stacks | {"cells": self.cells}
+    def arrays(self) -> dict[str, Any]:
+        """The patches of each kind, stacked. `sizes` counts a radial one's samples, or is 0."""
+        radial = [each for each in self.patches if isinstance(each, RadialPatch)]
+        banded = [each for each in self.patches if isinstance(each, Patch)]
+        sizes = [len(each.samples) if isinstance(each, RadialPatch) else 0 for each in self.patches]
+        arrays = {"cells": self.cells, "sizes": np.array(sizes)}
+        for field in fields(Patch):
+            arrays[field.name] = np.array([getattr(each, field.name) for each in banded])
+        for field in fields(RadialPatch):
+            parts = [getattr(each, field.name) for each in radial]
+            join = np.concatenate if field.name == "samples" and parts else np.array
+            arrays[f"radial.{field.name}"] = join(parts)
+        return arrays
 
     @classmethod
-    def from_arrays(cls, read: Callable[[str], Floats]) -> "Mosaic":
-        rows = zip(read("cells"), *(read(field.name) for field in fields(Patch)), strict=True)
-        return cls(read("cells"), tuple(Patch(*arrays) for _, *arrays in rows))
+    def from_arrays(cls, read: Callable[[str], Any]) -> "Mosaic":
+        sizes = read("sizes")
+        *stacks, samples = (read(f"radial.{field.name}") for field in fields(RadialPatch))
+        radial = map(RadialPatch, *stacks, np.split(samples, np.cumsum(sizes[sizes > 0])))
+        banded = map(Patch, *(read(field.name) for field in fields(Patch)))
+        return cls(read("cells"), tuple(next(radial) if size else next(banded) for size in sizes))
 
     @cached_property
     def _reaches(self) -> Floats:
         return np.array([box_around(cell) for cell in self.cells])
 
-    def _shares(self, x: Floats) -> Iterator[tuple[Floats, Patch, Ints]]:
+    def _shares(self, x: Floats) -> Iterator[tuple[Floats, AnyPatch, Ints]]:
         """Each cell and patch with the rows of x that they reach, by halving the list of cells."""
         clipped = np.clip(x.T, 0, 1, order="C")
         pending = [(0, len(self.cells), np.arange(len(x)))]
@@ -80,11 +97,6 @@ class Mosaic:
                 pending += [(first, (first + last) // 2, rows), ((first + last) // 2, last, rows)]
 
 
-def box_around(cell: Floats) -> Floats:
-    """As far as the cell's weight reaches in the unit box."""
-    return np.asarray(np.clip(cell + np.outer([-OVERLAP, OVERLAP], cell[1] - cell[0]), 0, 1))
-
-
 def _weight(cell: Floats, x: Floats, nu: Orders) -> list[Floats]:
     """A jet for each axis. An outermost cell keeps its weight for ever."""
     factors = []
@@ -98,7 +110,7 @@ def _weight(cell: Floats, x: Floats, nu: Orders) -> list[Floats]:
     return factors
 
 
-def _fade(patch: Patch, x: Floats, nu: Orders) -> list[Floats]:
+def _fade(patch: AnyPatch, x: Floats, nu: Orders) -> list[Floats]:
     """A jet for each axis, of a weight that ends the waves before they can repeat."""
     factors = []
     for along, low, high, period, order in zip(x.T, *patch.box, patch.period, nu, strict=True):

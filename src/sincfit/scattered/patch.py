@@ -7,11 +7,13 @@ import numpy as np
 
 from sincfit.core.band import Band
 from sincfit.core.regression import Regression, prior_factor
-from sincfit.scattered.prior import LARGEST_GAIN, Equations, likeliest, stretched
+from sincfit.scattered.prior import LARGEST_GAIN, Equations, likeliest, log_spectrum, stretched
+from sincfit.scattered.radial import plane_rows
 from sincfit.support.arrays import Floats, Ints
 
 # By dimension: the largest |k|, which gives 277 and 461 modes. Saved models depend on these.
 RADIUS = {2: 9.3, 3: 4.75}
+FALLEN = 0.4  # the most freedom in an outermost mode
 BLOCK = 2048  # points whose rows of the design are held at once
 
 
@@ -22,6 +24,9 @@ class Points:
     x: Floats
     y: Floats
     weight: Floats
+
+    def at(self, rows: Ints) -> "Points":
+        return Points(self.x.take(rows, 0), self.y[rows], self.weight[rows])
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Patch:
     plane: Floats  # the value at the centre, then the slope against each phase
     coefficients: Floats  # of the modes in the ball
     deviations: Floats  # their prior's, over the noise's
+    tail: Floats  # the parameters of the prior beyond the ball
     moments: Floats
     whitener: Floats
     overlap: Floats
@@ -64,6 +70,7 @@ class Patch:
         gains = self._derived(band, np.ones(band.size), nu)
         order = modes[:: (-1) ** sum(nu)]
         variance = (1 - fade**2) * np.sum((gains[order] * self.deviations) ** 2)
+        variance += self._unseen(nu)
         for first in range(0, len(x), BLOCK):
             part = slice(first, first + BLOCK)
             rows = band.design(self._phases(x[part]))[:, order] * gains[order]
@@ -71,6 +78,12 @@ class Patch:
             rest = (rows * fade[part, None] - free @ self.overlap) @ spread.T
             variance[part] += np.einsum("ij,ij->i", rest, rest) + np.sum(free**2, axis=1)
         return np.asarray(self.noise * np.sqrt(variance))
+
+    def _unseen(self, nu: tuple[int, ...]) -> float:
+        """The variance of the next octave of modes, which is in the error though not in the fit."""
+        k = _next_octave(len(nu))
+        gains = np.prod((2 * np.pi * k / self.period) ** nu, axis=1)
+        return float(np.exp(log_spectrum(k, self.tail[None])[0]) @ gains**2)
 
     def _phases(self, x: Floats) -> Floats:
         return _phases(x, self.box, self.period)
@@ -83,12 +96,8 @@ class Patch:
         return coefficients
 
     def _plane_rows(self, x: Floats, nu: tuple[int, ...]) -> Floats:
-        rows = np.zeros((len(x), len(nu) + 1))
-        if sum(nu) == 0:
-            rows[:, 0], rows[:, 1:] = 1, self._phases(x)
-        elif sum(nu) == 1:
-            rows[:, 1:] = 2 * np.pi / self.period * nu
-        return rows
+        rates = np.append(1, 2 * np.pi / self.period)
+        return np.asarray(plane_rows(x - self.box.mean(axis=0), nu) * rates)
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,13 @@ def ball(dimensions: int) -> tuple[Band, Ints]:
     radius = RADIUS[dimensions]
     band = Band((int(radius),) * dimensions)
     return band, np.flatnonzero(np.linalg.norm(band.frequencies, axis=1) <= radius)
+
+
+@cache
+def _next_octave(dimensions: int) -> Floats:
+    k = Band((int(2 * RADIUS[dimensions]),) * dimensions).frequencies.astype(float)
+    radii = np.linalg.norm(k, axis=1) / RADIUS[dimensions]
+    return np.asarray(k[(radii > 1) & (radii <= 2)])
 
 
 def fit_patch(
@@ -136,12 +152,20 @@ def fit_patch(
     deviations, coefficients, freedom = np.zeros((3, len(modes)))
     deviations[allowed], freedom[allowed] = best.deviations, best.freedom
     coefficients[allowed] = best.deviations * best.standardised
+    radii = np.linalg.norm(k, axis=1)
+    outer = radii > RADIUS[dimensions] - 1
+    crowding = freedom[outer] @ (k[outer] / radii[outer, None]) ** 2 / outer.sum()
+    tail = best.parameters.copy()
+    # A prior that has not begun to fall within the ball says nothing of what lies beyond it.
+    if len(allowed) < len(modes) or freedom[outer].max() > FALLEN:
+        tail[0] = -np.inf
     patch = Patch(
         box=box,
         period=period,
         plane=(regression.free_projection - overlap @ coefficients) @ known.whitener,
         coefficients=coefficients,
         deviations=deviations,
+        tail=tail,
         moments=known.moments,
         whitener=known.whitener,
         overlap=overlap,
@@ -149,9 +173,6 @@ def fit_patch(
         bandwidth=cycles[deviations**2 * weight > 1].max(axis=0, initial=0),
     )
     fitted = patch.waves(points.x, (0,) * dimensions) + patch.plane @ free
-    radii = np.linalg.norm(k, axis=1)
-    outer = radii > RADIUS[dimensions] - 1
-    crowding = freedom[outer] @ (k[outer] / radii[outer, None]) ** 2 / outer.sum()
     residual = (points.y - fitted) * np.sqrt(points.weight)
     scatter = float(residual @ residual / max(count - freedom.sum(), 1e-3))
     return Trial(patch, best.parameters, best.cost, residual, scatter, crowding)

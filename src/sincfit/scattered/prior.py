@@ -7,15 +7,17 @@ its shears.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from sincfit.core.regression import prior_factor
+from sincfit.scattered.newton import descend
 from sincfit.support.arrays import Floats
 
 # Normal equations square the condition number, so no mode may outweigh the noise by more.
 LARGEST_GAIN = 1e13
-MOST_STEPS, ENOUGH_GAIN, LONGEST_STEP = 25, 0.3, 2.0
+ENOUGH_GAIN, LONGEST_STEP = 0.3, 2.0
 USUAL_SHARPNESS = 3.0
 
 
@@ -48,18 +50,12 @@ class Solution:
 
 
 def likeliest(equations: Equations, start: Floats | None) -> Solution:
-    """Newton's method with the average information in place of the Hessian."""
     starts = _cold_starts(equations) if start is None else [start]
     best = min((_solve(equations, each) for each in starts), key=lambda each: each.cost)
-    for _ in range(MOST_STEPS):
-        step, promise = _newton_step(equations, best)
-        if promise < ENOUGH_GAIN:
-            break
-        trials = (_solve(equations, best.parameters + share * step) for share in (1, 0.3, 0.1))
-        last, best = best, next((trial for trial in trials if trial.cost < best.cost), best)
-        if last.cost - best.cost < ENOUGH_GAIN / 3:
-            break
-    return best
+    # The height may have twenty e-folds to climb, and is far better behaved than the rest.
+    reach = np.append(2 * LONGEST_STEP, np.full(len(best.parameters) - 1, LONGEST_STEP / 2))
+    solve, slopes = partial(_solve, equations), partial(_slopes, equations)
+    return descend(best, solve, slopes, reach, ENOUGH_GAIN)
 
 
 def stretched(parameters: Floats, factors: Floats) -> Floats:
@@ -79,16 +75,21 @@ def _cold_starts(equations: Equations) -> list[Floats]:
     ]
 
 
-def _log_variances(equations: Equations, parameters: Floats) -> Floats:
+def log_spectrum(frequencies: Floats, parameters: Floats) -> Floats:
     """For each row of parameters, the logarithm of each mode's variance."""
-    dimensions = equations.frequencies.shape[1]
-    scaled = equations.frequencies * np.exp(parameters[:, None, 2 : 2 + dimensions])
+    dimensions = frequencies.shape[1]
+    scaled = frequencies * np.exp(parameters[:, None, 2 : 2 + dimensions])
     pairs = [(i, j) for i in range(dimensions) for j in range(i + 1, dimensions)]
     for number, (i, j) in enumerate(pairs, 2 + dimensions):
         scaled[..., i] += parameters[:, number, None] * scaled[..., j]
     # Below d/2 the field would have infinite variance.
     sharpness = dimensions / 2 + np.exp(parameters[:, 1, None])
-    logs = parameters[:, :1] - sharpness * np.log1p(np.sum(scaled**2, axis=-1) / sharpness)
+    falls = sharpness * np.log1p(np.sum(scaled**2, axis=-1) / sharpness)
+    return np.asarray(parameters[:, :1] - falls)
+
+
+def _log_variances(equations: Equations, parameters: Floats) -> Floats:
+    logs = log_spectrum(equations.frequencies, parameters)
     capped = -np.logaddexp(-logs, np.log(equations.weight / LARGEST_GAIN))
     return np.asarray(np.maximum(capped, -np.log(equations.weight) - 60))  # Denormals are slow.
 
@@ -115,8 +116,8 @@ def _solve(equations: Equations, parameters: Floats) -> Solution:
     return Solution(parameters, deviations, factor, half_solved @ factor, variance, float(cost))
 
 
-def _newton_step(equations: Equations, at: Solution) -> tuple[Floats, float]:
-    """The step, and the fall in cost that it promises."""
+def _slopes(equations: Equations, at: Solution) -> tuple[Floats, Floats]:
+    """The cost's gradient, and the average information."""
     count, nudge = len(at.parameters), 1e-6
     logs = _log_variances(equations, at.parameters + nudge * np.eye(count + 1, count, -1))
     slopes = (logs[1:] - logs[0]) / nudge
@@ -128,11 +129,4 @@ def _newton_step(equations: Equations, at: Solution) -> tuple[Floats, float]:
     curvature = moved @ moved.T - shrunk @ shrunk.T + np.diag(2 * precision + 0.05)
     if at.variance > equations.least_variance:  # The noise level moves with the parameters.
         curvature -= np.outer(moved @ z, moved @ z) / equations.count
-    # The height may have twenty e-folds to climb, and is far better behaved than the rest.
-    reach = np.append(2 * LONGEST_STEP, np.full(count - 1, LONGEST_STEP / 2))
-    damping = 0.0
-    while True:
-        step = -np.linalg.solve(curvature + np.diag(damping / reach**2), gradient)
-        if not np.any(np.abs(step) > reach):
-            return step, float(-gradient @ step / 2)
-        damping = 3 * damping + 0.3
+    return gradient, curvature
