@@ -74,8 +74,8 @@ def score(method, label: str, images: list[np.ndarray], share=0.25, noise=0.0) -
     print(f"  {name} on {label}: {np.mean(quality):.2f} dB, {np.median(seconds):.3f} s", flush=True)
 
 
-def compare(methods, count=None, **options) -> None:
-    for kind in "natural", "text":
+def compare(methods, counts=(None, None), **options) -> None:
+    for kind, count in zip(("natural", "text"), counts, strict=True):
         for method in methods:
             score(method, kind, crops(kind)[:count], **options)
 
@@ -97,7 +97,7 @@ NOISE = 0.08
 PARTS = {
     "large": large,
     "usual": lambda: compare([with_sincfit, with_biharmonic, with_fsr]),
-    "siren": lambda: compare([with_sincfit, with_siren], count=1),
+    "siren": lambda: compare([with_sincfit, with_siren], counts=(1, 4)),
     "noise": lambda: compare([with_sincfit, with_means], share=1, noise=NOISE),
 }
 

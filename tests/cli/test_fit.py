@@ -173,3 +173,9 @@ def test_scattered_points_with_bad_options(command, survey, options, message):
 def test_scattered_points_need_no_torch():
     script = "import sys, sincfit.cli.maps; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_bandwidth_for_each_axis_and_a_note_on_points_outside(command, survey):
+    done = command(*survey, "--bandwidth", "0.5,0.25", "--at", "1e9,0", "-o", "-")
+    assert "0.5 along x, 0.25 along y" in done.err
+    assert "1 of the points lie outside" in done.err

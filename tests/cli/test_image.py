@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from sincfit.io.images import read_image, write_image
@@ -57,3 +58,18 @@ def test_mistakes_get_one_line(command, tmp_path, options, message):
     Image.fromarray(SCRATCH[10:]).save(tmp_path / "small.png")
     result = command("image", "in.png", *options)
     assert result.code == 1 and message in result.err and result.err.count("\n") == 1
+
+
+def test_an_image_that_is_filled_opaque_can_be_a_jpeg(command, tmp_path):
+    Image.fromarray(np.dstack([SHADING, 255 * ~SCRATCH]).astype(np.uint8)).save(tmp_path / "in.png")
+    assert "filled 80" in command("image", "in.png", "-o", "out.jpg").out
+    np.testing.assert_allclose(read_image(tmp_path / "out.jpg"), SHADING, atol=4)
+    assert "transparency" in command("image", "in.png", "--keep-alpha", "-o", "out.jpg").err
+
+
+@pytest.mark.parametrize(("dtype", "code"), [("f4", -3.4e38), ("i2", -32768), ("u2", 65535)])
+def test_the_no_data_pixels_of_a_map_are_filled(command, tmp_path, dtype, code):
+    heights = np.where(SCRATCH, code, SHADING[..., 0]).astype(dtype)
+    tifffile.imwrite(tmp_path / "in.tif", heights, extratags=[(42113, "s", 0, str(code), True)])
+    assert "filled 80" in command("image", "in.tif", "-o", "out.tif").out
+    np.testing.assert_allclose(read_image(tmp_path / "out.tif")[..., 0], SHADING[..., 0], atol=1)

@@ -179,3 +179,11 @@ def test_bad_input_is_named(pixels, options, message):
 
 def test_the_docstrings_example():
     assert doctest.testmod(fitting) == (0, 3)
+
+
+def test_flat_colours_keep_their_sides_of_an_edge(monkeypatch):
+    rows, columns = np.indices(KNOWN.shape)
+    rings = np.clip(3 * np.sin(np.hypot(rows - 25, columns - 40) / 2.5), -1, 1)
+    drawn = rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)
+    monkeypatch.setattr("sincfit.images.fitting.drawn_to_known", lambda values, known: values)
+    assert drawn < 0.98 * rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)

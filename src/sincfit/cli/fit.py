@@ -47,7 +47,8 @@ def fit(
     ] = None,
     rows: options.Rows = None,
     bandwidth: Annotated[
-        float | None, Option(metavar="F", help="Keep no more than F cycles per unit.")
+        str | None,
+        Option(metavar="F", help="Keep no more than F cycles per unit; F,G for two coordinates."),
     ] = None,
     period: Annotated[float | None, Option(metavar="P", help="Make the curve periodic.")] = None,
     degrees: Annotated[
@@ -82,7 +83,10 @@ def fit(
         read_table, file, separator=separator, decimal=decimal, date_format=date_format, sheet=sheet
     )
     solve = partial(
-        sincfit.fit, bandwidth=bandwidth, keep_outliers=keep_outliers, progress=sys.stderr.isatty()
+        sincfit.fit,
+        bandwidth=_bandwidths(bandwidth),
+        keep_outliers=keep_outliers,
+        progress=sys.stderr.isatty(),
     )
     if coordinates is not None:
         from sincfit.cli import maps
@@ -92,7 +96,7 @@ def fit(
         clock = {"time": time, "rate": rate, "time-unit": time_unit, "period": period}
         for name, value in (clock | {"degrees": degrees, "radians": radians}).items():
             if value is not None:
-                raise InputError(f"--{name} applies to a series; leave out it or --coordinates")
+                raise InputError(f"--{name} applies to a series; it cannot go with --coordinates")
         wish = Wish(size, None, None, at, step, points, derivative, extrapolate or None)
         wanted = maps.MapRequest(output, plot, save, wish)
         wanted.check(file)
@@ -139,6 +143,16 @@ def fit(
     result = replace(result, labels=labels)
     request.write(result, times)
     return _report([*record.notes, *doubts], result, output, plot, save)
+
+
+def _bandwidths(text: str | None) -> float | list[float] | None:
+    if text is None:
+        return None
+    try:
+        numbers = [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError("--bandwidth takes a number, such as 2.5, or one for each axis") from None
+    return numbers if len(numbers) > 1 else numbers[0]
 
 
 def _doubts_of_a_map(table: "Table", record: "Record", columns: str | None) -> list[str]:

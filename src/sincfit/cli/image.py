@@ -37,7 +37,7 @@ def image(
     save: options.Save = None,
 ) -> None:
     """Fill an image's missing pixels, remove its noise, and write it at any size."""
-    from sincfit.io.images import read_image
+    from sincfit.io.images import full_scale, holds_alpha, read_image
 
     if not (output or save):
         raise InputError("the result would be lost; give -o OUT or --save MODEL")
@@ -48,8 +48,14 @@ def image(
     check_model_output(save)
     check_outputs([output, save], [file, missing, known])
     pixels = read_image(file)
-    write = output and image_writer(pixels.shape, pixels.dtype.name, output, size, scale)
     mask = ~_white(missing) if missing else _white(known) if known else None
+    if output and not holds_alpha(output) and pixels.shape[2] % 2 == 0:
+        is_opaque = pixels[..., -1] == full_scale(pixels.dtype)
+        if is_opaque.all():
+            pixels = pixels[..., :-1]
+        elif mask is None and not keep_alpha and not pixels[~is_opaque, -1].any():
+            pixels, mask = pixels[..., :-1], is_opaque
+    write = output and image_writer(pixels.shape, pixels.dtype.name, output, size, scale)
     with naming(file):
         result = sincfit.fit_image(
             pixels, known=mask, noise=noise, keep_alpha=keep_alpha, progress=sys.stderr.isatty()

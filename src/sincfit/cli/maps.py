@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sincfit.cli.outputs import check_requests, check_table_size, distinct
+from sincfit.cli.printing import say
 from sincfit.cli.renderings import Wish, as_points, derivative_orders, even_points
 from sincfit.io.records import Scattered, parse_times, select_scattered
 from sincfit.io.tables import Table
@@ -52,6 +53,9 @@ class MapRequest:
             for nu in derivative_orders(fit.coordinates, self.wish.derivative or 0).values():
                 both = [f(points, nu, extrapolate=self.wish.extrapolate) for f in (fit, fit.std)]
                 columns += list(np.stack(both, axis=-1).reshape(len(points), -1).T)
+            if self.wish.at and (empty := int(np.isnan(columns[points.shape[1]]).sum())):
+                cure = "--extrapolate fills those that have coordinates"
+                say(f"Note: {empty:,} of the points lie outside the data; {cure}", aside=True)
             headings = self._headings(fit.coordinates, fit.names)
             write_table(self.table, dict(zip(headings, columns, strict=True)))
         if self.plot is not None:

@@ -11,6 +11,7 @@ from sincfit.core.splines import Singles
 from sincfit.images.filling import filled
 from sincfit.images.noise import denoised, noise_level
 from sincfit.images.result import Findings, Image
+from sincfit.images.tones import drawn_to_known
 from sincfit.support.arrays import Mask, as_noise, as_numbers
 from sincfit.support.errors import InputError
 from sincfit.support.progress import progress_bar
@@ -104,6 +105,8 @@ def _restore(
     stages = int(not known.all()) + int(level > 0 and not is_sparse)
     if not known.all():
         scaled = filled(scaled, known, level * is_sparse, lambda share: advance(share / stages))
+        if not level:
+            scaled = drawn_to_known(scaled, known)
     if level and not is_sparse:
         scaled = denoised(scaled, level, lambda share: advance(share / stages))
     for channel, plane in enumerate(scaled):

@@ -81,6 +81,10 @@ def check_image_output(path: Path, shape: tuple[int, int, int]) -> None:
             )
 
 
+def holds_alpha(path: Path) -> bool:
+    return _FORMATS.get(path.suffix.lower(), _TIFF).alpha
+
+
 def write_image(path: Path, pixels: NDArray[Any], dtype: DTypeLike) -> str | None:
     """Write floats in the scale of `dtype`. Returns a note if the format cannot hold that depth."""
     check_image_output(path, pixels.shape)
@@ -199,7 +203,23 @@ def _read_tiff(file: BinaryIO) -> tuple[NDArray[Any], object]:
         pixels = page.asarray()
         if page.axes.startswith("S"):
             pixels = np.moveaxis(pixels, 0, -1)
-        return _tiff_colours(np.atleast_3d(pixels), page), page.tags.valueof("Orientation")
+        pixels, is_void = np.atleast_3d(pixels), None
+        # tifffile's own `nodata` is 0 for the usual code of single-precision maps.
+        if code := page.tags.valueof("GDAL_NODATA"):
+            is_void = (pixels == float(code.replace(",", "."))).all(axis=2, keepdims=True)
+        return _voided(_tiff_colours(pixels, page), is_void), page.tags.valueof("Orientation")
+
+
+def _voided(pixels: NDArray[Any], is_void: NDArray[np.bool_] | None) -> NDArray[Any]:
+    """A map's no-data pixels become NaN, or transparent if they are whole numbers."""
+    if is_void is None or not is_void.any():
+        return pixels
+    if pixels.dtype.kind == "f":
+        return np.where(is_void, np.nan, pixels)
+    if pixels.shape[2] % 2:
+        pixels = np.dstack([pixels, np.full(is_void.shape, full_scale(pixels.dtype), pixels.dtype)])
+    pixels[..., -1:] *= ~is_void
+    return pixels
 
 
 def _tiff_colours(pixels: NDArray[Any], page: tifffile.TiffPage) -> NDArray[Any]:
