@@ -1,6 +1,8 @@
 from . import lifting as lifting
 from .dynamics.discovery import discover as discover
 from .dynamics.model import Model as Model
+from .embedding.embedding import embed as embed
+from .embedding.result import Attractor as Attractor
 from .images.fitting import fit_image as fit_image
 from .images.result import Image as Image
 from .loading import load as load

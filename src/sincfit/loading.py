@@ -12,6 +12,7 @@ KINDS = {
     "series": "sincfit:Fit",
     "scattered": "sincfit:ScatteredFit",
     "equations": "sincfit:Model",
+    "attractor": "sincfit:Attractor",
     "field": "sincfit.nn:Field",
     "denoiser": "sincfit.nn:Denoiser",
     "image": "sincfit:Image",

@@ -58,6 +58,7 @@ def evaluate(
         "Field": {"faces": faces},
         "Image": table | {"rate": rate, "device": device, "faces": faces},
         "Surface": table | network | {"extrapolate": extrapolate or None},
+        "Attractor": table | network | {"extrapolate": extrapolate or None, "faces": faces},
     }
     if wrong := [name for name, value in foreign[kind].items() if value is not None]:
         noun = kind.lower().replace("scattered", "scattered ")
@@ -91,6 +92,10 @@ def evaluate(
     elif output and kind == "Surface":
         check_shape_output(output, result.dimensions, faces)
         notes += write_shape(result, output, faces)
+    elif output and kind == "Attractor":
+        from sincfit.cli.outputs import write_attractor
+
+        write_attractor(output, result)
     elif output:
         from sincfit.cli.renderings import Wish, description, writer
         from sincfit.nn.tensors import choose_device

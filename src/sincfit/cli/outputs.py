@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sincfit.io.names import unique_names
 from sincfit.io.records import parse_times
 from sincfit.io.writing import check_table_output, write_table
 from sincfit.signals.fitting import MAX_SAMPLES, MAX_VALUES
@@ -18,6 +19,9 @@ from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
 from sincfit.support.files import check_model_output, check_outputs
 from sincfit.support.plots import check_plot_path, write_plot
+
+if TYPE_CHECKING:
+    from sincfit.embedding.result import Attractor
 
 MOST_PLOTTED_DERIVATIVES = 4
 
@@ -85,6 +89,13 @@ class Request:
         if count > MAX_SAMPLES:
             raise InputError(f"the table would have over {MAX_SAMPLES:,} rows; ask for fewer")
         return timeline.times(step * np.arange(int(count), dtype=np.float64))
+
+
+def write_attractor(path: Path, attractor: "Attractor") -> None:
+    headings = unique_names([attractor.labels.time, *attractor.names])
+    check_table_size(path, len(attractor.t), len(headings))
+    columns = dict(zip(headings, [attractor.t, *attractor.points.T], strict=True))
+    write_table(path, columns, zone=attractor.labels.zone)
 
 
 def distinct(headings: list[str]) -> list[str]:

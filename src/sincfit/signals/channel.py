@@ -31,6 +31,7 @@ class Settings:
     period: float | None
     wrap: float | None
     keep_outliers: bool
+    steady: bool = False
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ def _fit_rows(
         )
     _require_enough(len(samples))
     correlated = correlated_level(samples.t, samples.y, settings.bandwidth) * samples.weight.mean()
-    limits = Limits(settings.bandwidth, max(least_variance, correlated))
+    limits = Limits(settings.bandwidth, max(least_variance, correlated), settings.steady)
     if settings.period is None:
         pieces = list(cover(samples, limits, advance))
     else:

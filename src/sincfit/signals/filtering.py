@@ -43,7 +43,7 @@ def filtered(
             break
         size = scipy.fft.prev_fast_len(size, real=True)
         stretch = _Stretch(samples[first : first + size], segment, limits)
-        if (upset := stretch.first_upset()) is None:
+        if limits.steady or (upset := stretch.first_upset()) is None:
             return stretch.piece(), first + size - margin
         size = upset - margin // 2
     return None

@@ -99,6 +99,24 @@ def fit(
     return result
 
 
+def fit_steady(
+    t: ArrayLike,
+    y: ArrayLike,
+    *,
+    keep_outliers: bool = False,
+    time_unit: str | None = None,
+    names: Sequence[str] | None = None,
+    progress: bool = False,
+) -> Fit:
+    """`fit` for a series that is alike throughout. It seeks no jumps, tones or warps, so is quick."""
+    times, values = _checked_samples(t, y)
+    if times.ndim != 1:
+        raise InputError(f"t must have the shape (n,), not {times.shape}")
+    labels = Labels(_name_of(t) or "t", _checked_names(names, y, values), {})
+    options = _SeriesOptions(None, None, None, keep_outliers, time_unit, progress, steady=True)
+    return _fit_series(times, values, None, labels, options)
+
+
 class _SeriesOptions(NamedTuple):
     bandwidth: float | None
     period: Any
@@ -106,6 +124,7 @@ class _SeriesOptions(NamedTuple):
     keep_outliers: bool
     time_unit: str | None
     progress: bool
+    steady: bool = False
 
 
 def _fit_series(
@@ -115,7 +134,7 @@ def _fit_series(
     labels: Labels,
     options: _SeriesOptions,
 ) -> Fit:
-    bandwidth, period, wrap, keep_outliers, time_unit, progress = options
+    bandwidth, period, wrap, keep_outliers, time_unit, progress, steady = options
     columns = values.reshape(len(values), -1)
     timeline = Timeline.of(times, time_unit)
     offsets = timeline.offsets(times)
@@ -129,7 +148,7 @@ def _fit_series(
             usable = np.isfinite(offsets) & np.isfinite(columns[:, index])
             if error is not None:
                 usable &= np.isfinite(error)
-            settings = Settings(bandwidth, period, turn, keep_outliers)
+            settings = Settings(bandwidth, period, turn, keep_outliers, steady)
             with naming(name):
                 channel = fit_channel(offsets, columns[:, index], error, usable, settings, advance)
             channels.append(_reaching_the_ends(channel, offsets, int(usable.sum())))

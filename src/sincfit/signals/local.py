@@ -40,6 +40,7 @@ class Limits:
 
     bandwidth: float | None = None
     least_variance: float = 0.0  # of the noise in a sample of weight 1
+    steady: bool = False  # whether the signal is alike throughout, so that one band will do
 
 
 @dataclass(frozen=True)

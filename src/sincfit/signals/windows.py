@@ -53,7 +53,8 @@ class _March:
         if before is None or not self.shareable or self.limits.bandwidth is not None:
             return None
         # Frequent jumps would pass for a steady, wide spectrum, and ring.
-        if self.jumping or before.cutoff < (WIDE if self.unhelped > 1 else VERY_WIDE):
+        narrowest = WIDE if self.unhelped > 1 or self.limits.steady else VERY_WIDE
+        if self.jumping or before.cutoff < narrowest:
             return None
         found = filtered(self.samples, self.done - self.shareable, before.cutoff, self.limits)
         if found is None:
@@ -100,7 +101,9 @@ class _March:
             if not plain.resolved and (gap := _gap(samples.t, start, self.done, stop)):
                 end = gap
                 continue
-            fit = refined(plain, thorough=thorough or not plain.resolved)
+            fit = plain
+            if not self.limits.steady:
+                fit = refined(plain, thorough=thorough or not plain.resolved)
             if fit.resolved or size < 1.5 * SMALLEST:
                 return plain, fit, stop
             size = ceiling = int(size * (0.65 if plain.white else 0.5))

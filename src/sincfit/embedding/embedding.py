@@ -1,0 +1,193 @@
+"""`sincfit.embed`: checking what the user gave, and running the steps."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sincfit.embedding.choices import Evidence
+from sincfit.embedding.coordinates import Embedding, Method, Shape, Survey, embedding
+from sincfit.embedding.findings import TOO_SHORT, Findings, drifts, measure
+from sincfit.embedding.result import Attractor, Origin
+from sincfit.embedding.sampling import Series
+from sincfit.embedding.tracing import Smoother, Trace, direct_trace, smoothed_trace
+from sincfit.embedding.track import LONGEST
+from sincfit.signals.fitting import fit_steady
+from sincfit.signals.result import Fit
+from sincfit.support.arrays import Floats
+from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.threads import one_blas_thread
+
+MOST_DIMENSIONS, MOST_CHANNELS = 100, 32
+
+
+def embed(
+    t: ArrayLike,
+    y: ArrayLike,
+    *,
+    method: Method | None = None,
+    delay: Any = None,
+    window: Any = None,
+    dimension: int | None = None,
+    smoother: Literal["fit", "network"] | Smoother = "fit",
+    denoise: bool = True,
+    keep_outliers: bool = False,
+    time_unit: str | None = None,
+    names: Sequence[str] | None = None,
+    rng: int | np.random.Generator = 0,
+    progress: bool = False,
+) -> Attractor:
+    """Reconstruct the attractor behind a record, choosing the delay, window and dimension.
+
+    Parameters
+    ----------
+    t : (n,) numbers, dates or durations; they may be uneven and have gaps.
+    y : (n,) or (n, channels) values, in any units. NaN marks a missing one.
+    method : "svd" for the Hankel matrix's singular vectors, or "delays" for plain delayed values.
+        By default the first, unless a delay is stated or the samples are a map's.
+    delay, window : the time between delayed values, and from the first of them to the last.
+    dimension : the number of coordinates.
+    smoother : "fit", "network" for a sinc network, or a function that takes one channel's (t, y)
+        and returns a function of time, as `sincfit.fit` does.
+    denoise : whether the default smoother's curve is refined from the record's other cycles.
+    keep_outliers, time_unit, names, progress : as in `sincfit.fit`.
+    rng : seeds the network.
+
+    Raises ValueError for data that cannot be embedded, and warns with `FitWarning` if the record
+    looks like noise, drifts, or is too short to tell.
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 300, 3000)
+    >>> attractor = embed(t, np.sin(t))
+    >>> attractor.dimension, attractor.behaviour
+    (2, 'regular')
+    """
+    _check_options(method, dimension, smoother)
+    if np.ndim(y) == 2 and np.shape(y)[1] > MOST_CHANNELS:
+        raise InputError(f"y has {np.shape(y)[1]} channels; embed at most {MOST_CHANNELS}")
+    fit = fit_steady(
+        t, y, keep_outliers=keep_outliers, time_unit=time_unit, names=names, progress=progress
+    )
+    lengths = {"delay": delay, "window": window}
+    stated = {name: fit.timeline.length(x, name) for name, x in lengths.items() if x is not None}
+    with one_blas_thread():
+        trace = _trace(Series.each_of(fit), smoother, denoise, rng, progress)
+        steps = {name: length / trace.grid.step for name, length in stated.items()}
+        survey = Survey.of(trace.track)
+        shape = Shape(method, steps.get("delay"), steps.get("window"), dimension)
+        found = embedding(trace.track, survey, shape)
+    attractor = _attractor(fit, trace, survey, found, (*stated, *["dimension"] * bool(dimension)))
+    for doubt in attractor.warnings:
+        warnings.warn(doubt, FitWarning, stacklevel=2)
+    return attractor
+
+
+def _check_options(method: str | None, dimension: int | None, smoother: object) -> None:
+    if method is not None and method not in get_args(Method):
+        raise InputError(f"method must be 'svd' or 'delays', not {method!r}")
+    if dimension is not None and not (
+        isinstance(dimension, Integral) and 1 <= dimension <= MOST_DIMENSIONS
+    ):
+        raise InputError(
+            f"the dimension is a whole number from 1 to {MOST_DIMENSIONS}, not {dimension!r}"
+        )
+    if isinstance(smoother, Fit) or not (callable(smoother) or smoother in ("fit", "network")):
+        raise InputError("smoother must be 'fit', 'network', or a function such as sincfit.fit")
+
+
+def _trace(
+    series: list[Series],
+    smoother: str | Smoother,
+    denoise: bool,
+    rng: int | np.random.Generator,
+    progress: bool,
+) -> Trace:
+    if callable(smoother):
+        return smoothed_trace(series, smoother, "smoother")
+    if smoother == "network":
+        from sincfit import nn
+
+        network = partial(nn.fit, width=128, hidden_layers=3, rng=rng, progress=progress)
+        return smoothed_trace(series, network, "network")
+    return direct_trace(series, denoise)
+
+
+def _attractor(
+    fit: Fit, trace: Trace, survey: Survey, found: Embedding, stated: tuple[str, ...]
+) -> Attractor:
+    grid, series = trace.grid, trace.series
+    names, points = _in_user_units(found, series, fit.names)
+    doubt, findings = _judgement(trace, survey)
+    origin = Origin(
+        rows=len(fit.t),
+        source=trace.source,
+        noise=tuple(each.noise * each.scale for each in series),
+        set_aside=int(fit.outliers.sum()),
+        cycles=trace.track.cycles,
+        step=grid.step,
+        stated=stated,
+    )
+    information = survey.information
+    return Attractor(
+        t=fit.timeline.times(grid.origin + grid.step * found.centres),
+        points=points,
+        names=names,
+        method=found.method,
+        delay=found.delay * grid.step,
+        window=found.window * grid.step,
+        gaps=fit.timeline.times(grid.gaps),
+        mutual_information=Evidence(
+            information.x * grid.step, information.y, information.choice * grid.step
+        ),
+        false_neighbours=found.false_neighbours,
+        singular_values=found.singular_values,
+        warnings=(doubt,) if doubt else (),
+        timeline=fit.timeline,
+        labels=fit.labels,
+        origin=origin,
+        measure=findings,
+    )
+
+
+def _in_user_units(
+    found: Embedding, series: list[Series], channels: Sequence[str]
+) -> tuple[tuple[str, ...], Floats]:
+    """Modes that mix channels stay in units of their deviations."""
+    columns = range(found.points.shape[1])
+    if found.method == "svd":
+        scale = series[0].scale if len(series) == 1 else 1
+        return tuple(f"v{column + 1}" for column in columns), found.points * scale
+    lags, own = np.divmod(columns, len(series))
+    names = tuple(f"{channels[index]}_{lag}" for lag, index in zip(lags, own, strict=True))
+    mean, scale = np.array([(each.mean, each.scale) for each in series])[own].T
+    return names, mean + scale * found.points
+
+
+def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings]]:
+    """The reason, if any, not to trust the picture, and the way to measure it."""
+    ahead, track = trace.forecast, trace.track
+    if trace.is_noise:
+        return (
+            "the record looks like noise: its past predicts it no better than a linear filter "
+            "would, so it has no attractor of few dimensions, or is sampled too sparsely to show it",
+            partial(Findings.none, "noise", "the record looks like noise"),
+        )
+    if drifts(track):
+        return (
+            "the record's level or size drifts, as in a trend, a transient or slow noise, so it "
+            "has not settled on an attractor; embed a steady part of it",
+            partial(Findings.none, "unclear", "the record is not steady"),
+        )
+    if ahead is None or ahead.is_noise:
+        return (
+            "the record is too short, or too broken by gaps, to tell an attractor from noise",
+            partial(Findings.none, "unclear", TOO_SHORT),
+        )
+    unfolding = int(survey.false_neighbours.choice)
+    head = track.head(LONGEST)
+    return "", partial(measure, head, ahead, survey.window, unfolding, trace.grid.step)

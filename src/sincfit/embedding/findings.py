@@ -1,0 +1,93 @@
+"""What kind of motion a trace shows, with its Lyapunov exponent and correlation dimension."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from sincfit.embedding.choices import singular_values
+from sincfit.embedding.correlation import correlation_dimension
+from sincfit.embedding.estimates import Estimate
+from sincfit.embedding.forecasts import Forecast
+from sincfit.embedding.hankel import Modes
+from sincfit.embedding.lyapunov import PASSES, lyapunov_exponent
+from sincfit.embedding.track import Track
+
+Behaviour = Literal["chaotic", "regular", "noise", "unclear"]
+
+# Passes further apart than this share of the attractor's size part too quickly to be followed.
+FAR = 0.1
+# In errors of the curve: passes should be over the first apart, and must be over the second.
+CLEAR, BURIED = 3.3, 1.0
+# Noise in the offsets lowers the exponent. A longer window averages it, as more passes do in a map.
+LONGER, MORE = (1.7, 3.0), (4, 12)
+SIGNIFICANT = 2.0
+# A record drifts if the deviations of its first and last thirds differ by this factor, or their
+# means by this many of them.
+DRIFT = 2.5
+TOO_SHORT = "the record is too short"
+
+
+@dataclass(frozen=True)
+class Findings:
+    behaviour: Behaviour
+    lyapunov: Estimate
+    correlation_dimension: Estimate
+
+    @classmethod
+    def none(cls, behaviour: Behaviour, reason: str) -> "Findings":
+        return cls(behaviour, Estimate(reason=reason), Estimate(reason=reason))
+
+
+def drifts(track: Track) -> bool:
+    first, _, last = np.array_split(track.values, 3)
+    low, high = sorted(np.sqrt(part.var(axis=0).sum()) for part in (first, last))
+    return bool(max(high / DRIFT, np.linalg.norm(first.mean(0) - last.mean(0)) / DRIFT) > low)
+
+
+def measure(track: Track, ahead: Forecast, window: float, unfolding: int, step: float) -> Findings:
+    """`unfolding` delay coordinates leave no false neighbours; `step` is in the user's time."""
+    states = _states(track, window, unfolding)
+    rate, distance = lyapunov_exponent(states)
+    is_growing = rate.value > SIGNIFICANT * rate.error and ahead.far > 2 * ahead.near
+    if ahead.is_lasting and not (is_growing and ahead.is_nonlinear):
+        # No error grows e-fold by the far horizon, and along a flow none shrinks.
+        steady = Estimate(0.0, 1 / ahead.horizons[1], ahead.horizons).scaled(step, 1 / step)
+        return Findings("regular", steady, correlation_dimension(states))
+    if distance > FAR * states.size:
+        return Findings.none("unclear", f"{TOO_SHORT} for its passes to come close")
+    if not ahead.is_nonlinear:
+        return Findings.none("unclear", "neighbours predict little better than they would in noise")
+    dimension, change = correlation_dimension(states), 0.0
+    for retried, further in _retries(track, states, window, unfolding, distance):
+        rate, distance, change = retried, further, retried.value - rate.value
+    is_growing = rate.value > SIGNIFICANT * rate.error
+    rate = replace(rate, error=float(np.hypot(rate.error, change))).scaled(step, 1 / step)
+    if distance < BURIED * track.error:
+        return Findings("unclear", rate.withheld("the record is too noisy"), dimension)
+    if not is_growing:
+        return Findings("unclear", rate.withheld("neighbours part at no steady rate"), dimension)
+    return Findings("chaotic", rate, dimension)
+
+
+def _retries(
+    track: Track, states: Track, window: float, unfolding: int, distance: float
+) -> Iterator[tuple[Estimate, float]]:
+    """Estimates from passes that lie further apart, until they are clear of the noise."""
+    for longer, more in zip(LONGER, MORE, strict=True):
+        if distance > CLEAR * track.error or 2 * longer * window > track.longest_stretch:
+            return
+        if track.discrete:
+            rate, distance = lyapunov_exponent(states, more * PASSES)
+        else:
+            rate, distance = lyapunov_exponent(_states(track, longer * window, unfolding))
+        if distance > FAR * states.size:
+            return
+        yield rate, distance
+
+
+def _states(track: Track, window: float, unfolding: int) -> Track:
+    modes = Modes.over(track, window)
+    count = singular_values(modes.strengths, 0.0, unfolding).choice
+    return modes.coordinates(track, int(count))

@@ -1,0 +1,70 @@
+"""Values on an even grid, in stretches that gaps part. Lags and widths count its steps."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.interpolate import CubicSpline
+
+from sincfit.support.arrays import Floats, Ints
+
+# Nodes past this many, about a thousand cycles, would add to the cost of a measurement but not to
+# its accuracy.
+LONGEST = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    ticks: Ints  # the nodes' times, in steps; a stretch ends where they skip
+    values: Floats  # (nodes, columns)
+    cycle: float  # steps in a typical oscillation
+    error: float = 0.0  # the RMS error of a value
+    discrete: bool = False  # whether these are a map's iterates, with nothing in between
+
+    def __len__(self) -> int:
+        return len(self.ticks)
+
+    def starts(self, width: float) -> Ints:
+        """The nodes from which the stretch goes on for at least `width` steps."""
+        steps = int(np.ceil(width - 1e-9))
+        spans = self.ticks[steps:] - self.ticks[: max(len(self) - steps, 0)]
+        return np.flatnonzero(spans == steps)
+
+    def windows(self, starts: Ints, lags: NDArray[Any]) -> Floats:
+        """A row for each start: all the columns at the first lag, then at the second, and so on."""
+        if lags.dtype.kind == "i":
+            values = self.values.take(starts[:, None] + lags, axis=0)
+        else:
+            values = self.curve(self.ticks[starts, None] + lags)
+        return values.reshape(len(starts), len(lags) * self.values.shape[1])
+
+    def head(self, count: int) -> "Track":
+        return replace(self, ticks=self.ticks[:count], values=self.values[:count])
+
+    @property
+    def cycles(self) -> float:
+        return len(self) / self.cycle
+
+    @cached_property
+    def size(self) -> float:
+        """The RMS distance of a row from the mean."""
+        return float(np.sqrt(self.values.var(axis=0).sum()))
+
+    @property
+    def longest_stretch(self) -> int:
+        breaks = np.flatnonzero(np.diff(self.ticks) > 1)
+        return int(np.diff(breaks, prepend=-1, append=len(self) - 1).max())
+
+    @cached_property
+    def curve(self) -> "CubicSpline[np.float64]":
+        return CubicSpline(self.ticks, self.values)
+
+
+def spread_out(indices: Ints, most: int) -> Ints:
+    """Up to `most` of the indices, at irregular spacings so that no period is in step with them."""
+    if len(indices) <= most:
+        return indices
+    golden = np.arange(most) * (np.sqrt(5) - 1) / 2 % 1
+    return indices[np.unique((golden * len(indices)).astype(int))]
