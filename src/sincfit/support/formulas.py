@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import sympy
@@ -25,7 +26,9 @@ OPERATORS = {
 }
 
 
-def parse_formula(text: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
+def parse_formula(
+    text: str, symbols: Mapping[str, sympy.Symbol], functions: Mapping[str, Any] = FUNCTIONS
+) -> sympy.Expr:
     """Arithmetic on numbers, the named symbols and a few functions; `^` is a power too.
 
     A name may be any text, such as `θ'` or `Height (m)`.
@@ -36,16 +39,16 @@ def parse_formula(text: str, symbols: Mapping[str, sympy.Symbol]) -> sympy.Expr:
     aliases = {name: f"_{index}" for index, name in enumerate(names)}
     pattern = "|".join(map(re.escape, names))
     # A name is not matched inside a longer word, nor where it is really a function being called.
-    calls = "|".join(FUNCTIONS)
+    calls = "|".join(functions)
     plain = re.sub(rf"(?<![\w.])(?!(?:{calls})\()({pattern})(?!\w)", lambda m: aliases[m[1]], text)
     known = CONSTANTS | {aliases[name]: symbols[name] for name in names}
     try:
         tree = ast.parse(plain.replace("^", "**").replace("−", "-").strip(), mode="eval")
-        expression = _built(tree.body, known)
+        expression = _built(tree.body, known, functions)
     except _UnknownName as error:
         raise InputError(
             f"{text!r} uses the unknown name {error}; the variables are {', '.join(symbols)} "
-            f"and the functions {', '.join(name for name in FUNCTIONS if name.islower())}"
+            f"and the functions {', '.join(name for name in functions if name.islower())}"
         ) from None
     except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
         raise InputError(
@@ -71,25 +74,26 @@ class _UnknownName(Exception):
     pass
 
 
-def _built(node: ast.expr, known: Mapping[str, Any]) -> sympy.Expr:
+def _built(node: ast.expr, known: Mapping[str, Any], functions: Mapping[str, Any]) -> sympy.Expr:
+    built = partial(_built, known=known, functions=functions)
     match node:
         case ast.Constant(value=int(value) | float(value)):
             result = sympy.Integer(value) if isinstance(value, int) else sympy.Float(value)
         case ast.Name(id=name) if name in known:
             result = known[name]
-        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in FUNCTIONS:
-            result = FUNCTIONS[name](_built(argument, known))
-        case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)) if name not in FUNCTIONS:
+        case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]) if name in functions:
+            result = functions[name](built(argument))
+        case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)) if name not in functions:
             raise _UnknownName(repr(name))
         case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
-            result = _built(operand, known) * (-1 if isinstance(sign, ast.USub) else 1)
+            result = built(operand) * (-1 if isinstance(sign, ast.USub) else 1)
         case ast.BinOp(left=left, op=ast.Pow(), right=right):
-            base, power = _built(left, known), _built(right, known)
+            base, power = built(left), built(right)
             if power.is_number and abs(power) > HIGHEST_POWER:
                 raise ValueError("too high a power")
             result = base**power
         case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
-            result = OPERATORS[type(op)](_built(left, known), _built(right, known))
+            result = OPERATORS[type(op)](built(left), built(right))
         case _:
             raise ValueError("not arithmetic")
     # Towers of exact powers would take SymPy for ever.

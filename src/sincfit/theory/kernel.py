@@ -1,0 +1,97 @@
+"""The error kernel E(ω) = 1 − |F̂(ω)|²/G(ω), and how it vanishes at zero."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sincfit.support.arrays import Complexes, Floats
+from sincfit.theory.bounds import SIGNIFICANT
+from sincfit.theory.zak import SIDES, Zak
+
+HARMONICS = 8
+HIGHEST_FREQUENCY = 2 * np.pi * HARMONICS  # The panels integrate waves up to here.
+NEAR_ZERO = np.geomspace(1e-7, 0.1, 61)
+MEASURABLE = 300  # times its doubt, before the slope of √E is read
+WHOLE = 0.15  # An order this near a whole number is that number.
+
+
+@dataclass(frozen=True)
+class ErrorKernel:
+    zak: Zak
+
+    def __call__(self, frequencies: Floats) -> Floats:
+        return self._from_sums(frequencies, self.zak(frequencies))
+
+    def interpolated(self, frequencies: Floats) -> Floats:
+        """Fast for many frequencies. Where E is unknown it gives 1, the worst case."""
+        places, logs = self._table
+        return np.exp(np.interp(_stretched(frequencies), places, logs, left=0, right=0))
+
+    @cached_property
+    def at_zero(self) -> float:
+        """The limit of E. Zero if it is lost in rounding, and NaN if G itself is."""
+        if not np.all(self.zak.norm(SIDES) > SIGNIFICANT * self.zak.doubt(SIDES)):
+            return np.nan
+        limit = float(self(SIDES).mean())
+        return limit if limit**0.5 > SIGNIFICANT * self._doubt(SIDES).max() else 0.0
+
+    @cached_property
+    def order(self) -> float:
+        """The L for which √E(ω) falls like |ω|ᴸ; NaN if it cannot be read."""
+        if self.at_zero != 0:
+            return 0.0 if self.at_zero > 0 else np.nan
+        zak = self.zak
+        start = max((gap.width for gap in zak.gaps if gap.frequency == 0), default=1e-3)
+        ladder = np.geomspace(1.01 * start, 3.1, 40)
+        is_seen = self._size(ladder) > MEASURABLE * self._doubt(ladder)
+        onset = ladder[is_seen.argmax()] if is_seen.any() else np.pi
+        edges = [abs(gap.frequency) for gap in zak.gaps if gap.frequency]
+        if onset > 0.95 * min(edges, default=np.inf):
+            return np.inf  # No alias reaches the band before its edge.
+        frequencies = onset * np.linspace(1, 2, 9)
+        if frequencies[-1] > np.pi or not np.all((sizes := self._size(frequencies)) > 0):
+            return np.nan
+        design = np.column_stack([np.log(frequencies), np.vander(frequencies / onset, 3)])
+        order = float(np.linalg.lstsq(design, np.log(sizes))[0][0])
+        if abs(order - round(order)) < (0.03 if zak.gaps else WHOLE) and order > -WHOLE:
+            return float(abs(round(order)))
+        return round(order, 1) if zak.gaps and order > 0 else np.nan
+
+    def _size(self, frequencies: Floats) -> Floats:
+        return np.sqrt(np.maximum(self(frequencies), self(-frequencies)))
+
+    def _doubt(self, frequencies: Floats) -> Floats:
+        return self.zak.doubt(frequencies) / (self.zak.norm(frequencies) + 1e-300)
+
+    def _from_sums(self, frequencies: Floats, sums: Complexes) -> Floats:
+        lattice = self.zak.lattice
+        panels = lattice.panels
+        periodic = sums * np.exp(-1j * np.outer(frequencies, panels.nodes))
+        aliases = panels.norm(periodic - (periodic @ panels.weights)[:, None])
+        norms = panels.norm(sums)
+        # Where G vanishes, nothing of the signal is kept.
+        is_lost = norms <= SIGNIFICANT * lattice.noise
+        return np.where(is_lost, 1.0, np.minimum(aliases / (norms + 1e-300), 1) ** 2)
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        frequencies, sums = self.zak.grid
+        panels = self.zak.lattice.panels
+        turns = 2 * np.pi * np.arange(-HARMONICS, HARMONICS)
+        periodic = sums * np.exp(-1j * np.outer(frequencies, panels.nodes)) * panels.weights
+        transform = periodic @ np.exp(-1j * np.outer(panels.nodes, turns))
+        kernel = 1 - np.abs(transform) ** 2 / (self.zak.grid_norms[:, None] ** 2 + 1e-300)
+        for column in HARMONICS - 1, HARMONICS:  # Near zero that difference would cancel.
+            kernel[:, column] = self._from_sums(frequencies + turns[column], sums)
+        edges = [gap.frequency + side for gap in self.zak.gaps for side in 1e3 * SIDES]
+        extra = np.concatenate([-NEAR_ZERO, NEAR_ZERO, edges, np.negative(edges)])
+        places = _stretched(np.append(frequencies[:, None] + turns, extra))
+        values = np.nan_to_num(np.append(kernel, self(extra)), nan=1.0)
+        order = np.argsort(places)
+        return places[order], np.log(np.maximum(values[order], 1e-40))
+
+
+def _stretched(frequencies: Floats) -> Floats:
+    """An odd logarithm, against which a power of the frequency is a straight line."""
+    return np.asarray(np.arcsinh(frequencies / NEAR_ZERO[0]))
