@@ -207,7 +207,7 @@ def _radial(plane: NDArray[Any], distortion: tuple[float, ...]) -> NDArray[Any]:
     return np.asarray(plane * polyval(np.abs(plane) ** 2, (1, *distortion[:4])))
 
 
-def _tangential(plane: Complexes, distortion: tuple[float, ...]) -> Complexes:
+def _tangential(plane: NDArray[Any], distortion: tuple[float, ...]) -> Complexes:
     p = complex(distortion[5], distortion[4])
     return np.asarray(2 * p * np.abs(plane) ** 2 + p.conjugate() * plane**2)
 

@@ -60,9 +60,18 @@ class ImageFinder:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._listings: dict[Path, dict[str, list[Path]]] = {}
-        self._claims: dict[Path, tuple[str, ...]] = {}
+        self._claims: dict[Path, str] = {}
 
     def find(self, stated: PurePosixPath) -> Path | None:
+        found, claim = self._search(stated), _folded(str(without_suffix(stated)))
+        if found and self._claims.setdefault(found, claim) != claim:
+            raise InputError(
+                f"two different paths could both mean {found}; "
+                "give the paths from this file's folder"
+            )
+        return found
+
+    def _search(self, stated: PurePosixPath) -> Path | None:
         if os.path.isfile(self._folder / stated):  # noqa: PTH113 (Path's raises on a long name)
             return self._folder / stated
         # A path written in another place still ends as it does here. A relative one keeps its
@@ -71,15 +80,7 @@ class ImageFinder:
         ends = [parts[start:] for start in range(max(len(parts) - 1, 1))]
         if stated.is_absolute():
             ends += [(stated.name,), ("images", stated.name)]
-        for end in ends:
-            if end and (found := self._find_under(end)):
-                if self._claims.setdefault(found, parts) != parts:
-                    raise InputError(
-                        f"two different paths could both mean {found}; "
-                        "give the paths from this file's folder"
-                    )
-                return found
-        return None
+        return next((found for end in ends if end and (found := self._find_under(end))), None)
 
     def _find_under(self, parts: tuple[str, ...]) -> Path | None:
         folder: Path | None = self._folder
@@ -100,7 +101,8 @@ class ImageFinder:
         if folder not in self._listings:
             self._listings[folder] = _listing(folder)
         matches = [path for name in names for path in self._listings[folder].get(_folded(name), [])]
-        matches = [path for path in matches if path.name in names] or matches
+        if len(names) == 1 and folder / names[0] in matches:
+            return folder / names[0]
         if len(matches) > 1:
             raise InputError(f"it could be {matches[0]} or {matches[1]}; give the exact name")
         return matches[0] if matches else None

@@ -19,7 +19,7 @@ from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError, naming
 
 SPLITS = ("train", "test", "val")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _MODELS = ("OPENCV", "PINHOLE", "OPENCV_FISHEYE")
 _OTHER_LENS_KEYS = ("latlong", "equirectangular", "orthographic", "ftheta_p1")
 _DISTORTION_KEYS = ("k1", "k2", "k3", "k4", "p1", "p2")
