@@ -10,6 +10,7 @@ from sincfit.support.errors import InputError
 from sincfit.support.threads import one_blas_thread
 from sincfit.theory.bounds import SIGNIFICANT, Extreme, extreme, truly_vanishes
 from sincfit.theory.generator import as_generator
+from sincfit.theory.holes import mended
 from sincfit.theory.kernel import ErrorKernel
 from sincfit.theory.lattice import Lattice
 from sincfit.theory.result import NEITHER, RIESZ, UNDECIDED, WEAK, Analysis, Comparison
@@ -25,6 +26,8 @@ MOST_UNRESOLVED, STEEP_POLE = 1e-3, 0.95
 POORLY_CONDITIONED = 1e6
 # The shifts are not said to sum to 1 unless that is known to within this.
 LOOSEST_UNITY = 1e-3
+# A sum that is noticeably off on no more than this share of the line points to cancellation.
+NOTICEABLE, SLIVER = 1e-6, 1e-3
 
 
 def analyse(activation: Any, *, name: str | None = None) -> Analysis:
@@ -39,12 +42,14 @@ def analyse(activation: Any, *, name: str | None = None) -> Analysis:
     """
     if isinstance(activation, Analysis):
         return replace(activation, name=name or activation.name)
-    function = as_generator(activation, name)
+    function = mended(as_generator(activation, name))
     tails = survey(function)
     blank = Analysis(function.name, function)
     if not tails.peak:
-        reason = "F is zero at every point that was tried"
-        return Analysis(blank.name, function, NEITHER, reason, lower=0, upper=0, unity_defect=1)
+        reason = "F is zero at every point that was tried (a narrow bump far from 0 could hide)"
+        return Analysis(
+            blank.name, function, NEITHER, reason, lower=0.0, upper=0.0, unity_defect=1.0
+        )
     if np.isinf(tails.reach) and (tails.decay < SQUARE_INTEGRABLE and SIZES[0] < tails.peak):
         return _not_square_integrable(blank, tails)
     if not SIZES[0] < tails.peak < SIZES[1]:
@@ -102,14 +107,14 @@ def _measured(blank: Analysis, zak: Zak) -> tuple[Analysis, Extreme, Extreme]:
 
     doubt = SIGNIFICANT * (zak.doubt(SIDES).max() + lattice.jitter.max())
     integral = (zak.total @ lattice.panels.weights).item()
-    integral = 0.0 if abs(integral) <= doubt else integral
+    integral = 0.0 if abs(integral) <= SIGNIFICANT * zak.doubt(SIDES).max() else integral
     curve = lattice.panels.curve(zak.total)[1]
 
     def defect(level: complex) -> float:
         if lattice.is_unbounded or any(gap.is_pole and not gap.frequency for gap in zak.gaps):
             return np.inf
         miss = float(np.abs(curve - level).max())
-        return 0.0 if miss <= doubt else miss
+        return miss if miss > doubt else 0.0 if doubt <= LOOSEST_UNITY else np.nan
 
     analysis = replace(
         blank,
@@ -160,11 +165,17 @@ def _verdict(found: Analysis, lowest: Extreme) -> tuple[str, str]:
     if unknown := [abs(gap.frequency) for gap in zak.gaps if np.isinf(gap.error)]:
         return UNDECIDED, f"F̂ has detail too fine to resolve near ω = {min(unknown):.4g}"
     stable = "the shifts are stable (0 < A ≤ B < ∞)"
-    if found.unity_defect:
+    is_off = found.unity_defect > 0 and np.abs(zak.total - 1) > NOTICEABLE
+    if np.any(is_off) and zak.lattice.panels.weights[is_off].sum() < SLIVER:
+        return UNDECIDED, (
+            f"{stable} and sum to 1 except on a sliver, where F may only be losing digits; "
+            "it is Riesz or weak Riesz"
+        )
+    if found.unity_defect > 0:
         cure = f"; those of F/{found.integral:.6g} do" if found.scaled_defect == 0 else ""
         cure += f", to within {found.resolution:.0e}" if cure and found.order == 0 else ""
         return WEAK, f"{stable}, but do not sum to 1{cure}"
-    if found.order == 0 or found.resolution > LOOSEST_UNITY:
+    if found.order == 0 or np.isnan(found.unity_defect):
         return UNDECIDED, (
             f"{stable} and sum to 1 within {found.resolution:.0e}, but a smaller defect may "
             "remain; it is Riesz or weak Riesz"

@@ -19,8 +19,9 @@ from sincfit.theory.target import Target
 
 # Shares of the tolerance: what the step is planned for, and what the series may reach. The rest is
 # for the correction term of Theorem 3.7, for dropped units and for the error of the measurement.
-PLANNED, ALLOWED = 0.9, 0.98
+PLANNED, ALLOWED = 0.9, 0.96
 RETRIES = 0.95 ** (2 ** np.arange(7) - 1)  # shares of the planned step
+WORTHWHILE = 0.6
 # Least squares: the most cells, and the units beyond each end.
 MOST_SOLVED, SOLVED_SPARE = 400, 16
 FINEST_STEP = 1e-12  # of the distance from zero; beyond it a step has too few digits
@@ -125,13 +126,20 @@ def _as_step(step: float, target: Target) -> float:
 
 def _at_best_step(target: Target, basis: Analysis, tolerance: float) -> Approximation:
     lowest = min(basis.floor, tolerance) if basis.floor > 0 else 0.0
-    planned = step_for(target, basis, lowest + PLANNED * (tolerance - lowest))
+    goal, allowed = (lowest + share * (tolerance - lowest) for share in (PLANNED, ALLOWED))
+    planned = step_for(target, basis, goal)
+    found: list[Approximation] = []
     for step in np.unique(np.maximum(planned * RETRIES, target.length / MOST_STEPS))[::-1]:
         projection = Projection(target, basis.zak.lattice, float(step))
+        # A finer step is also worth trying while many units lie beyond the domain.
+        if any(WORTHWHILE * each.width <= len(projection.cells) for each in found):
+            break
         weights = projection.weights()
-        if (error := projection.error(weights)) <= ALLOWED * tolerance:
-            return _result(projection, basis, _trimmed(projection, weights, ALLOWED * tolerance))
-    raise out_of_reach(error)
+        if (error := projection.error(weights)) <= allowed:
+            found.append(_result(projection, basis, _trimmed(projection, weights, allowed)))
+    if not found:
+        raise out_of_reach(error)
+    return min(found, key=lambda each: each.width)
 
 
 def _at_given_step(projection: Projection, basis: Analysis, tolerance: float) -> Approximation:
@@ -169,7 +177,7 @@ def _result(projection: Projection, basis: Analysis, weights: Values) -> Approxi
     is_used = np.any(np.abs(weights) > 1e-15 * np.abs(weights).max(axis=0), axis=1)
     is_used[len(is_used) // 2] = True
     weights = weights * is_used[:, None]
-    shifts = projection.positions[is_used] - float(projection.lattice.tails.centre)
+    shifts = (projection.positions[is_used] - projection.lattice.tails.centre).astype(float)
     kept = weights[is_used].reshape(-1, *target.channels)
     errors = projection.error(weights), predicted(target, basis, step)
     return Approximation(basis, target, step, shifts, kept, *errors)

@@ -8,7 +8,8 @@ from sincfit.support.arrays import Floats
 from sincfit.theory.singularities import wrapped
 from sincfit.theory.zak import SIDES, Zak
 
-CANDIDATES, ZOOM, MOST_ZOOMS = 4, np.linspace(-1, 1, 9), 24
+MOST_DIPS, SEARCHED = 64, 2**15  # The longer the sums, the fewer dips are searched.
+ZOOM, MOST_ZOOMS, SETTLED = np.linspace(-1, 1, 9), 24, 1e-8
 SIGNIFICANT = 10  # times its doubt, before a number counts as nonzero
 # G has an isolated zero if √G is this far above its doubt at this distance on both sides.
 CLEAR, NEARBY = 1e4, 0.1
@@ -28,11 +29,14 @@ class Extreme:
 def extreme(zak: Zak, sign: int) -> Extreme:
     """The minimum (sign 1) or the maximum (sign −1) over the frequencies where G is known."""
     frequencies = zak.grid[0]
-    heights = np.nan_to_num(sign * zak.grid_norms, nan=np.inf)
-    dips = np.flatnonzero((heights <= np.roll(heights, 1)) & (heights <= np.roll(heights, -1)))
-    dips = dips[np.argsort(heights[dips])[:CANDIDATES]]
-    places = [_closed_in(zak, sign, frequencies[dip], frequencies[1]) for dip in dips]
-    candidates = np.concatenate([places, *(gap.frequency + SIDES for gap in zak.gaps)])
+    heights = np.where(np.isnan(zak.grid_norms), np.inf, sign * zak.grid_norms)
+    neighbours = np.array([np.roll(heights, 1), np.roll(heights, -1)])
+    dips = np.flatnonzero(np.isfinite(heights) & (heights <= neighbours.min(axis=0)))
+    # Between the grid's points a dip may go as far down again as its sides go up.
+    hopes = 2 * heights[dips] - neighbours.max(axis=0)[dips]
+    dips = dips[np.argsort(hopes)[: SEARCHED // max(zak.lattice.length, SEARCHED // MOST_DIPS)]]
+    place = _closed_in(zak, sign, frequencies[np.append(dips, heights.argmin())], frequencies[1])
+    candidates = np.concatenate([[place], *(gap.frequency + SIDES for gap in zak.gaps)])
     norms = zak.norm(candidates)
     best = np.nanargmin(sign * norms)
     return Extreme(float(wrapped(candidates)[best]), norms[best], zak.doubt(candidates)[best])
@@ -54,12 +58,18 @@ def truly_vanishes(zak: Zak, lowest: Extreme) -> bool:
     return False
 
 
-def _closed_in(zak: Zak, sign: int, place: float, radius: float) -> float:
+def _closed_in(zak: Zak, sign: int, places: Floats, radius: float) -> float:
+    """Zoom in on every dip that may yet prove the deepest."""
+    best, lowest = places[0], np.inf
     for _ in range(MOST_ZOOMS):
-        places: Floats = place + radius * ZOOM
-        heights = np.nan_to_num(sign * zak.norm(places), nan=np.inf)
-        known = heights[np.isfinite(heights)]
-        place, radius = float(places[heights.argmin()]), radius * (ZOOM[1] - ZOOM[0])
-        if not len(known) or np.ptp(known) <= 1e-7 * abs(known.min()) + zak.lattice.noise:
+        around = places[:, None] + radius * ZOOM
+        heights = np.nan_to_num(sign * zak.norm(around.ravel()), nan=np.inf).reshape(around.shape)
+        places, lows = around[np.arange(len(around)), heights.argmin(axis=1)], heights.min(axis=1)
+        if lows.min() < lowest:
+            best, lowest = places[lows.argmin()], lows.min()
+        hopes = 2 * lows - np.where(np.isfinite(heights), heights, -np.inf).max(axis=1)
+        places = places[hopes < lowest - SETTLED * abs(lowest) - zak.lattice.noise]
+        radius *= ZOOM[1] - ZOOM[0]
+        if not len(places):
             break
-    return place
+    return float(best)

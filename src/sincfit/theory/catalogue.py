@@ -69,7 +69,8 @@ NAMED: dict[str, Elementwise] = {
     "tanh": _tanh,
     "sigmoid": lambda x: (1 + _tanh(x / 2)) / 2,
     "bspline0": lambda x: _step(x + 0.5) - _step(x - 0.5),
-} | {f"bspline{degree}": partial(_bspline, degree) for degree in range(1, 6)}
+}
+NAMED |= {f"bspline{degree}": partial(_bspline, degree) for degree in range(1, 6)}
 
 FUNCTIONS: dict[str, Elementwise] = {
     name: partial(_plain, name)

@@ -12,7 +12,6 @@ from sincfit.theory.generator import Function, Values
 DEGREE = 15
 NODES, WEIGHTS = legendre.leggauss(DEGREE + 1)
 TO_LEGENDRE = np.linalg.inv(legendre.legvander(NODES, DEGREE))
-DEEPEST = 36
 INSIDE = (
     2.0**-42
 )  # A panel is tested this near its ends, as a jump could hide behind its last node.
@@ -24,6 +23,7 @@ class Panels:
     """Gauss's rule on each piece of [0, 1]. Values at the nodes lie along a last axis."""
 
     edges: Floats
+    finest: float  # the width at which halving is given up
 
     @cached_property
     def widths(self) -> Floats:
@@ -41,11 +41,11 @@ class Panels:
 
     @property
     def is_finest(self) -> Mask:
-        """The panels where halving was given up, at a jump or a pole."""
-        return self.widths < 2.0 ** (1 - DEEPEST)
+        """The panels at a jump or a pole."""
+        return self.widths <= self.finest
 
     def joined(self, *edges: Floats) -> "Panels":
-        return Panels(np.unique(np.concatenate([self.edges, *edges])))
+        return Panels(np.unique(np.concatenate([self.edges, *edges])), self.finest)
 
     def norm(self, values: Values) -> Floats:
         return np.asarray(np.sqrt((values.real**2 + values.imag**2) @ self.weights))
@@ -72,9 +72,9 @@ def refined_edges(
     tolerance: float,
     *,
     most: int,
+    finest: float,
     rounding: Function | None = None,
     probes: int = 2,
-    deepest: int = DEEPEST,
 ) -> Floats:
     """Where to cut [0, 1] so that the function is a polynomial on each piece of every cell.
 
@@ -82,7 +82,7 @@ def refined_edges(
     A misfit that the `rounding` of the values explains is passed over: halving would not mend it.
     """
     edges, starts, width = np.array([0.0, 1.0]), cells, 1.0
-    for _ in range(deepest):
+    while width > finest:
         places = np.linspace(-1, 1, max(int(probes * width), 2)) * (1 - 2 * INSIDE / width)
         x = starts[:, None] + width * (1 + np.append(NODES, places)) / 2
         at_nodes, at_places = np.split(function(x), [len(NODES)], axis=-1)

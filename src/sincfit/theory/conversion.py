@@ -53,8 +53,8 @@ class FitModule(nn.Module):
         origin = 0 if isinstance(self.origin, str) else self.origin
         is_whole = not t.is_floating_point() and isinstance(origin, int)
         offsets = (t.long() if is_whole else t.double()) - origin
-        values = torch.stack([channel(offsets) for channel in self.channels], dim=-1)
-        values = values if self.has_channels else values[..., 0]
+        values = torch.stack([channel(offsets.reshape(-1)) for channel in self.channels], dim=-1)
+        values = values.reshape((*t.shape, len(self.channels)) if self.has_channels else t.shape)
         return values.to(t.dtype) if t.is_floating_point() else values
 
     def extra_repr(self) -> str:

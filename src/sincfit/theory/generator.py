@@ -34,14 +34,18 @@ class Generator:
     def __call__(self, x: Floats) -> Values:
         """The shape of `x`, then any channels."""
         flat = x.ravel()
-        values = _quietly(self.on_arrays, flat)
+        values = self.raw(flat)
         holes = ~np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
         if holes.any():
-            left, right = (_quietly(self.on_arrays, flat[holes] + side) for side in BESIDE_A_HOLE)
+            left, right = (self.raw(flat[holes] + side) for side in BESIDE_A_HOLE)
             with np.errstate(all="ignore"):
                 agree = np.isfinite(left) & (np.abs(left - right) <= np.abs(left) + 1e-6)
                 values[holes] = np.where(agree, (left + right) / 2, values[holes])
         return values.reshape((*x.shape, *values.shape[1:]))
+
+    def raw(self, x: Floats) -> Values:
+        """At a row of points, with any holes left in."""
+        return _quietly(self.on_arrays, x)
 
 
 def as_generator(
@@ -115,5 +119,8 @@ def _through_torch(function: Elementwise, dtype: Any, x: Floats) -> Values:
     # As in a network, so that functions which only appear to take tensors fail here.
     points = torch.tensor(x[:, None], dtype=dtype, requires_grad=True)
     with torch.enable_grad():
-        values: Values = function(points.clone()).numpy(force=True)
+        result = function(points.clone())
+    if not torch.is_tensor(result):
+        raise TypeError(f"it gave a {type(result).__name__}")
+    values: Values = result.numpy(force=True)
     return values[:, 0] if values.shape == points.shape else values

@@ -13,7 +13,8 @@ from sincfit.theory.tails import Tails, jitter, undefined
 
 LONGEST, MOST_VALUES, MOST_PANELS = 8192, 2**22, 512
 CENTRAL_CELLS, CENTRAL_PROBES = 16, 2048
-NARROWEST_BUMP = 1e-10
+# The finest panel holds this many floating-point numbers, and has a width within these limits.
+FEWEST_NUMBERS, FINEST = 500, (2.0**-36, 2.0**-10)
 FEWEST_EDGES = np.linspace(0, 1, 5)
 # A taper falls like erfc over ± this many of its units, and so is exact to rounding at both ends.
 TAPER_UNITS = 6.0
@@ -36,10 +37,18 @@ class Lattice:
 
     @classmethod
     def of(cls, function: Generator, tails: Tails) -> "Lattice":
-        lattice = cls(function, tails, Panels(FEWEST_EDGES), int(min(tails.reach, LONGEST)))
+        spacing = tails.precision * (1 + abs(tails.centre))  # of the numbers that x can be
+        finest = float(np.clip(2 ** np.ceil(np.log2(FEWEST_NUMBERS * spacing)), *FINEST))
+        # Rounding errors in single precision add up over a long sum.
+        length = min(tails.reach, LONGEST if tails.precision < 1e-10 else LONGEST // 4)
+        lattice = cls(function, tails, Panels(FEWEST_EDGES, finest), int(length))
         tolerance = max(500 * tails.precision * math.sqrt(tails.energies.sum()), 4 * tails.floor)
         refine = partial(
-            refined_edges, lattice.values, most=MOST_PANELS, rounding=lattice._jitter_at
+            refined_edges,
+            lattice.values,
+            most=MOST_PANELS,
+            finest=finest,
+            rounding=lattice._jitter_at,
         )
         central = refine(lattice._central, tolerance, probes=CENTRAL_PROBES)
         return lattice.on(lattice.panels.joined(central, refine(lattice.cells, tolerance)))
@@ -98,7 +107,7 @@ class Lattice:
         """Whether F still grows where the panels can close in no further."""
         widths = self.panels.widths
         wider = self._peaks[widths > 100 * widths.min()].max(initial=0)
-        return bool(widths.min() < NARROWEST_BUMP and self._peaks.max() > 1.1 * wider)
+        return bool(widths.min() < 8 * FINEST[0] and self._peaks.max() > 1.1 * wider)
 
     def values(self, offsets: Floats) -> Values:
         """F at distances from its centre, and zero beyond its reach."""

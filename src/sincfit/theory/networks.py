@@ -21,7 +21,7 @@ from sincfit.theory.result import Analysis
 from sincfit.theory.target import rms
 
 # Where the network is compared with its series: uneven shares of the domain.
-PROBES = np.arange(2048) * (5**0.5 - 1) / 2 % 1
+PROBES = np.arange(1024) * (5**0.5 - 1) / 2 % 1
 DIFFERENCE = 1e-5  # the step for the slope of a function that takes no tensors
 
 
@@ -50,7 +50,7 @@ class BuiltField(Field):
             f"  Built, not trained, from {self.series.target.low:g} to {self.series.target.high:g}"
             f", with {', '.join(map(str, self.widths))} units in use and a last step of "
             f"{self.series.step:.4g}\n"
-            f"  Relative error {self.error:.3g}; predicted {self.series.predicted_error:.3g}"
+            f"  Relative error {'at most ' * (len(self.widths) > 1)}{self.error:.3g}"
         )
 
 

@@ -1,6 +1,7 @@
 """The figures of analyses and of approximations."""
 
 from collections.abc import Sequence
+from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from sincfit.theory.approximation import Approximation
 
 COLOURS = CURVE, ACCENT, "#2a9d5c", "#e08a00", "#8a4fbf", "#00a0b0", "#8c564b", "#e377c2"
-STYLES = "-", "--", ":"
+LOOKS = tuple(product(("-", "--", ":"), COLOURS))
 SHOWN_ENERGY, NARROWEST_VIEW, LONGEST_LABEL = 0.9, 4, 40
 SMALLEST_ERROR = 1e-13
 TITLES = (
@@ -27,56 +28,33 @@ TITLES = (
 
 def plot_analyses(analyses: Sequence[Analysis], ax: Any) -> NDArray[np.object_]:
     axes = grid_of_axes(ax, 2, 2)
-    shapes, grams, sums, kernels = axes.flat
+    shapes, grams, sums, kernels = panels = axes.ravel().tolist()
     views = np.array([_view(each) for each in analyses])
     x = np.linspace(views.min(), views.max(), 2001)
-    is_even = not any(np.iscomplexobj(each.function(x[:1])) for each in analyses)
-    turns = np.linspace(0 if is_even else -2, 2, 401) + 1e-9
-    lines, heights = [], []
-    for index, found in enumerate(analyses):
-        colour, style = COLOURS[index % len(COLOURS)], STYLES[index // len(COLOURS) % len(STYLES)]
-        look = {"color": colour, "ls": style, "lw": 1.4}
-        values = found.function(x).real
-        lines += shapes.plot(x, values, **look)
-        if found.kernel:
-            heights.append(values[np.isfinite(values)])
-            gram = found.gram(np.pi * turns)
-            grams.plot(turns, np.maximum(gram, found.zak.lattice.noise**2), **look)
-            errors = np.sqrt(found.kernel.interpolated(np.pi * turns))
-            kernels.plot(
-                turns, np.where(np.isnan(gram), np.nan, errors.clip(SMALLEST_ERROR)), **look
-            )
-            places, total = found.zak.lattice.panels.curve(found.zak.total)
-            sums.plot(x, np.interp(x, places, total.real, period=1), **look)
-    if heights and len(heights) < len(analyses):  # One that grows must not flatten the others.
-        low, high = np.percentile(np.concatenate(heights), [0, 100])
-        shapes.set_ylim(low - 0.3 * (high - low), high + 0.3 * (high - low))
+    curves = [each.function(x) for each in analyses]
+    # Only a complex F treats negative frequencies differently.
+    turns = np.linspace(-2 if any(map(np.iscomplexobj, curves)) else 0, 2, 401) + 1e-9
+    lines = []
+    for found, values, (style, colour) in zip(analyses, curves, cycle(LOOKS), strict=False):
+        lines += shapes.plot(x, values.real, style, color=colour, lw=1.4)
+        for axis, points in zip(panels[1:], _spectra(found, x, turns), strict=False):
+            axis.plot(*points, style, color=colour, lw=1.4)
     sums.axhline(1, color=DATA, lw=0.8, ls=":")
-    for axis, title in zip(axes.flat, TITLES, strict=True):
+    for axis, title in zip(panels, TITLES, strict=True):
         axis.set_title(title, loc="left", fontsize="medium")
     grams.set_yscale("log")
-    kernels.set_yscale("log")
-    if heights:
-        # A constant would otherwise be drawn as its own rounding.
-        low, high = grams.get_ylim()
-        grams.set_ylim(min(low, high / 4), max(high, 2 * low))
-        low, high = sums.get_ylim()
-        sums.set_ylim(min(low, 0.9), max(high, 1.1))
-    else:
-        for axis in grams, sums, kernels:
-            axis.text(0.5, 0.6, "not defined", color=DATA, ha="center", transform=axis.transAxes)
+    kernels.set(yscale="log", xlabel="ω/π")
     sums.set_xlabel("x")
-    kernels.set_xlabel("ω/π")
+    _set_limits(panels, [v.real for v, each in zip(curves, analyses, strict=True) if each.kernel])
     labels = [f"{each.name[:LONGEST_LABEL]}: {each.verdict}" for each in analyses]
-    legend = shapes.legend(lines, labels, loc="upper left", fontsize="small", framealpha=0.7)
-    for text in legend.get_texts():
+    for text in shapes.legend(lines, labels, loc="upper left", fontsize="small").get_texts():
         text.set_parse_math(False)
     return axes
 
 
 def plot_approximation(series: "Approximation", ax: Any) -> NDArray[np.object_]:
     axes = grid_of_axes(ax, 2, 1)
-    top, bottom = axes.flat
+    top, bottom = axes.ravel().tolist()
     x = np.linspace(*series.domain, int(np.clip(8 * series.width, 1000, 8000)) + 2)[1:-1]
     signal = series.target.inside(x)
     values = series(x).real.reshape(signal.shape)
@@ -96,3 +74,35 @@ def _view(found: Analysis) -> Floats:
         octave = np.searchsorted(np.cumsum(tails.energies), SHOWN_ENERGY * tails.energies.sum())
         centre, radius = tails.centre, max(radius, 2 ** (int(octave) + 1))
     return np.array([centre - radius, centre + radius], float)
+
+
+def _spectra(found: Analysis, x: Floats, turns: Floats) -> list[tuple[Floats, Floats]]:
+    """The points of G, of the sum of the shifts and of √E, if they exist."""
+    if found.kernel is None:
+        return []
+    zak = found.zak
+    gram = np.maximum(found.gram(np.pi * turns), zak.lattice.noise**2)
+    errors = np.sqrt(found.kernel.interpolated(np.pi * turns)).clip(SMALLEST_ERROR)
+    places, total = zak.lattice.panels.curve(zak.total)
+    return [
+        (turns, gram),
+        (x, np.interp(x, places, total.real, period=1)),
+        (turns, np.where(np.isnan(gram), np.nan, errors)),
+    ]
+
+
+def _set_limits(panels: list[Any], decaying: list[Floats]) -> None:
+    """A growing F must not flatten the others, nor a constant be drawn as its own rounding."""
+    shapes, grams, sums, _ = panels
+    if not decaying:
+        for axis in panels[1:]:
+            axis.text(0.5, 0.7, "not found", color=DATA, ha="center", transform=axis.transAxes)
+        return
+    values = np.ma.masked_invalid(decaying)
+    low, high = min(values.min(), 0), max(values.max(), 0)
+    if high > low:
+        shapes.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
+    low, high = grams.get_ylim()
+    grams.set_ylim(min(low, high / 4), max(high, 2 * low))
+    low, high = sums.get_ylim()
+    sums.set_ylim(min(low, 0.9), max(high, 1.1))

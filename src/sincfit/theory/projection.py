@@ -17,7 +17,8 @@ from sincfit.theory.target import Target
 
 # Units kept beyond the signal's continuation, since the dual reaches further than F.
 EXTRA_UNITS = 64
-MOST_PANELS, MOST_VALUES, FINEST_DETAIL = 48, 2**20, 1e-9
+# Limits on the panels that a signal adds.
+MOST_PANELS, MOST_VALUES, ACCURACY, FINEST = 48, 2**20, 1e-9, 2.0**-9
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Projection:
     def distances(self) -> Ints:
         """How many positions lie between each one and the domain, itself included."""
         beyond = np.maximum(self.cells[0] - self.positions, self.positions - self.cells[-1] - 1)
-        return np.maximum(beyond, 0)
+        return np.asarray(np.maximum(beyond, 0))
 
     def weights(self) -> Values:
         """The inner products with the dual's shifts, (positions, channels).
@@ -87,8 +88,8 @@ class Projection:
     def _panels(self) -> Panels:
         """Fine enough for both F and the signal."""
         most = min(MOST_PANELS, MOST_VALUES // (16 * len(self.positions)))
-        edges = refined_edges(self._signal, self.cells.astype(float), FINEST_DETAIL, most=most)
-        return self.lattice.panels.joined(edges)
+        cells, panels = self.cells.astype(float), self.lattice.panels
+        return panels.joined(refined_edges(self._signal, cells, ACCURACY, most=most, finest=FINEST))
 
     @cached_property
     def _quadrature(self) -> tuple[Floats, Floats, Floats]:

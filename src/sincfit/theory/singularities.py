@@ -12,7 +12,7 @@ from numpy.polynomial import polynomial
 from sincfit.support.arrays import Complexes, Floats
 from sincfit.theory.lattice import TAPER_UNITS, Lattice
 
-MOST_SINGULARITIES = 24
+MOST_SINGULARITIES, FAINT = 24, 3e-3
 SUMMABLE = 1.02  # the least power of decay that is measurably above 1
 # A bridge rests on the sums at these distances, in widths of the gap.
 SUPPORTS = 2 - np.cos(np.linspace(0, np.pi, 10))
@@ -57,7 +57,9 @@ def singular_frequencies(lattice: Lattice) -> Floats:
     sizes = np.hypot(*panels.norm(np.fft.fft(tails, axis=1)))
     logs = np.log(sizes + 1e-300)
     before, after = np.roll(logs, 1), np.roll(logs, -1)
-    peaks = np.flatnonzero((logs > before) & (logs >= after) & (sizes > lattice.noise))
+    # Rounding in a strong tail has a pattern, which makes faint peaks of its own.
+    faint = min(FAINT * sizes.max(), length * lattice.tails.precision * lattice.tails.peak)
+    peaks = np.flatnonzero((logs > before) & (logs >= after) & (sizes > lattice.noise + faint))
     shifts = (after - before)[peaks] / (2 * (2 * logs - before - after)[peaks])
     frequencies = wrapped(2 * np.pi * (peaks + shifts) / length)
     # The conditions are read at exactly 0, and a real F is symmetric about 0 and π.
@@ -129,4 +131,5 @@ def _bridged(
     # One small change may be luck, so a degree is judged by the changes on both sides of it.
     doubts = np.maximum(changes[:-1], changes[1:])
     best = int(doubts.argmin())
-    return Gap(frequency, width, fits[best + 1], float(doubts[best]) if limit is None else error)
+    bridge = np.asarray(fits[best + 1], complex)
+    return Gap(frequency, width, bridge, float(doubts[best]) if limit is None else error)

@@ -82,7 +82,8 @@ def undefined(function: Generator, place: float) -> InputError:
 def jitter(function: Function, x: Floats, precision: float) -> Floats:
     """How much each value changes with the last digits of x, as it does beside a 0/0."""
     values, unit = function(x), precision * (1 + np.abs(x))
-    return np.maximum(*(np.abs(function(x + steps * unit) - values) for steps in (-1.7, 2.9)))
+    changes = [np.abs(function(x + steps * unit) - values) for steps in (-1.7, 2.9)]
+    return np.asarray(np.max(changes, axis=0))
 
 
 def _offsets() -> Floats:

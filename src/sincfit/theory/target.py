@@ -18,7 +18,7 @@ from sincfit.theory.lattice import taper
 
 # The shares of the domain's length over which the signal's own values beyond an end are tried.
 MARGINS = 0.5 / 2.0 ** np.arange(6)
-MOST_GROWTH = 10  # of the continuation, over the signal's peak
+MOST_GROWTH = 30  # of the continuation, over the signal's peak
 FEWEST_SAMPLES, MOST_SAMPLES = 2**14, 2**18
 RESOLVED = 1e-24  # the share of the energy that may lie in the upper half of the sampled band
 
@@ -118,15 +118,14 @@ class Target:
     def _end(self, place: float, side: int, peaks: Floats) -> End:
         shares = np.linspace(0, 1, 2001)[1:]
         for margin in side * self.length * MARGINS:
-            end = End(place, margin, is_mirrored=False)
             try:
-                beyond = self._beyond(end, shares)
+                beyond = self._values(place + margin * shares)
                 within, without = self._values(place + margin * np.array([-1e-9, 1e-9]))
             except Exception:  # The user's function may refuse such points in any way.
                 break
             is_joined = np.all(np.abs(within - without) <= 1e-4 * peaks)
             if is_joined and np.all(np.abs(beyond) <= MOST_GROWTH * peaks):
-                return end
+                return End(place, margin, is_mirrored=False)
         return End(place, side * self.length * MARGINS[0], is_mirrored=True)
 
     def _beyond(self, end: End, shares: Floats) -> Floats:
