@@ -18,7 +18,8 @@ def analyse(
         list[str],
         Argument(
             metavar="ACTIVATION...",
-            help=f"A formula in quotes, such as 'exp(-x^2)' or 'sinc(x)^2', or a name: {NAMES}.",
+            help=f"A formula in quotes, such as 'exp(-x^2)' or 'sinc(x)^2', or a name: {NAMES}. "
+            "Put -- before a formula that starts with a minus.",
         ),
     ],
     plot: options.Plot = None,

@@ -52,7 +52,7 @@ def parse_formula(
         ) from None
     except (SyntaxError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
         raise InputError(
-            f"cannot read {text!r} as a formula; write it like 2*x^2 + sin(y), "
+            f"cannot read {text!r} as a formula; write it like 2*x^2 + sin(x), "
             f"with powers up to {HIGHEST_POWER}"
         ) from error
     if expression.has(sympy.zoo, sympy.oo, -sympy.oo, sympy.nan, sympy.I):

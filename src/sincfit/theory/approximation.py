@@ -23,7 +23,8 @@ PLANNED, ALLOWED = 0.9, 0.96
 RETRIES = 0.95 ** (2 ** np.arange(7) - 1)  # shares of the planned step
 WORTHWHILE = 0.6
 # Least squares: the most cells, and the units beyond each end.
-MOST_SOLVED, SOLVED_SPARE = 400, 16
+MOST_SOLVED, SOLVED_SPARES = 400, (0, 4, 16)
+WIDEST_STEP = 100  # in lengths of the domain
 FINEST_STEP = 1e-12  # of the distance from zero; beyond it a step has too few digits
 
 
@@ -117,10 +118,9 @@ def as_tolerance(tolerance: Any) -> float:
 def _as_step(step: float, target: Target) -> float:
     step = as_positive(step, "step")
     finest = max(target.length / MOST_STEPS, FINEST_STEP * abs(target.low))
-    if step < finest:
-        raise InputError(
-            f"the step {step:g} is too small for this domain; give {finest:.3g} or more"
-        )
+    widest = WIDEST_STEP * target.length
+    if not finest <= step <= widest:
+        raise InputError(f"for this domain, give a step from {finest:.3g} to {widest:.3g}")
     return step
 
 
@@ -144,9 +144,10 @@ def _at_best_step(target: Target, basis: Analysis, tolerance: float) -> Approxim
 
 def _at_given_step(projection: Projection, basis: Analysis, tolerance: float) -> Approximation:
     weights, allowed = projection.weights(), ALLOWED * tolerance
-    if projection.error(weights) > allowed and len(projection.cells) <= MOST_SOLVED:
-        # A signal that is such a series (Theorem 3.4) is none once it is faded out.
-        weights = projection.solved(SOLVED_SPARE)
+    # A signal that is such a series (Theorem 3.4) is none once it is faded out.
+    for spare in SOLVED_SPARES if len(projection.cells) <= MOST_SOLVED else ():
+        if projection.error(weights) > allowed:
+            weights = projection.solved(spare)
     if (error := projection.error(weights)) > allowed:
         raise InputError(
             f"the step {projection.step:g} leaves an error of {error:.2g}; "
@@ -175,7 +176,7 @@ def _result(projection: Projection, basis: Analysis, weights: Values) -> Approxi
     target, step = projection.target, projection.step
     # Rounding leaves a trace in every weight.
     is_used = np.any(np.abs(weights) > 1e-15 * np.abs(weights).max(axis=0), axis=1)
-    is_used[len(is_used) // 2] = True
+    is_used[len(is_used) // 2] |= not is_used.any()
     weights = weights * is_used[:, None]
     shifts = (projection.positions[is_used] - projection.lattice.tails.centre).astype(float)
     kept = weights[is_used].reshape(-1, *target.channels)

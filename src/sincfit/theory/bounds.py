@@ -47,8 +47,10 @@ def truly_vanishes(zak: Zak, lowest: Extreme) -> bool:
 
     A true zero is isolated, or else begins abruptly at the edge of a band.
     """
-    if np.all(zak.norm(lowest.frequency + np.array([-NEARBY, NEARBY])) > CLEAR * lowest.doubt):
-        return True
+    nearby = lowest.frequency + np.array([-NEARBY, NEARBY])
+    if np.all(zak.norm(nearby) > CLEAR * lowest.doubt):
+        # At a zero of F̂ alone, as in a wide wavelet, aliases too faint to see may hold G up.
+        return bool(zak.gaps) or zak.aliases(nearby, zak(nearby)).min() > CLEAR**0.5 * lowest.doubt
     noise = zak.lattice.noise
     clear = min(CLEAR * noise, 0.01 * np.nanmax(zak.grid_norms))
     for gap in zak.gaps:

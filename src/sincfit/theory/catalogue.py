@@ -78,6 +78,7 @@ FUNCTIONS: dict[str, Elementwise] = {
 }
 FUNCTIONS |= {"ln": FUNCTIONS["log"], "sech": lambda x: 1 / _plain("cosh", x)}
 FUNCTIONS |= {"erf": _erf, "step": _step} | NAMED
+CONSTANTS = {"e": np.float64(math.e), "i": np.complex128(1j)}
 
 
 def from_text(text: str) -> Elementwise:
@@ -95,13 +96,13 @@ def from_text(text: str) -> Elementwise:
 
     # Functions that SymPy knows nothing of are left as they were written.
     opaque = {name: sympy.Function(name) for name in FUNCTIONS}
-    formula = parse_formula(text, {name: sympy.Symbol(name) for name in "xi"}, opaque)
+    formula = parse_formula(text, {name: sympy.Symbol(name) for name in ("x", *CONSTANTS)}, opaque)
     return lambda x: _value(formula, x) + _library(x).zeros_like(x)
 
 
 def _value(formula: Any, x: Any) -> Any:
     if formula.is_Symbol:
-        return x if formula.name == "x" else np.complex128(1j)
+        return CONSTANTS.get(formula.name, x)
     if formula.is_Atom:
         return np.float64(formula)
     first, *others = (_value(part, x) for part in formula.args)

@@ -59,17 +59,15 @@ class ErrorKernel:
         return round(order, 1) if zak.gaps and order > 0 else np.nan
 
     def _size(self, frequencies: Floats) -> Floats:
-        return np.sqrt(np.maximum(self(frequencies), self(-frequencies)))
+        sides = (1, -1) if self.zak.lattice.tails.is_complex else (1,)
+        return np.asarray(np.sqrt(np.max([self(side * frequencies) for side in sides], axis=0)))
 
     def _doubt(self, frequencies: Floats) -> Floats:
         return self.zak.doubt(frequencies) / (self.zak.norm(frequencies) + 1e-300)
 
     def _from_sums(self, frequencies: Floats, sums: Complexes) -> Floats:
         lattice = self.zak.lattice
-        panels = lattice.panels
-        periodic = sums * np.exp(-1j * np.outer(frequencies, panels.nodes))
-        aliases = panels.norm(periodic - (periodic @ panels.weights)[:, None])
-        norms = panels.norm(sums)
+        aliases, norms = self.zak.aliases(frequencies, sums), lattice.panels.norm(sums)
         # Where G vanishes, nothing of the signal is kept.
         is_lost = norms <= SIGNIFICANT * lattice.noise
         return np.where(is_lost, 1.0, np.minimum(aliases / (norms + 1e-300), 1) ** 2)

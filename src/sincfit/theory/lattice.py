@@ -12,6 +12,7 @@ from sincfit.theory.generator import Generator, Values
 from sincfit.theory.tails import Tails, jitter, undefined
 
 LONGEST, MOST_VALUES, MOST_PANELS = 8192, 2**22, 512
+STRIDE = 128
 CENTRAL_CELLS, CENTRAL_PROBES = 16, 2048
 # The finest panel holds this many floating-point numbers, and has a width within these limits.
 FEWEST_NUMBERS, FINEST = 500, (2.0**-36, 2.0**-10)
@@ -93,7 +94,7 @@ class Lattice:
         each = self._jitter_at(self._central[:, None] + self.panels.nodes)
         return np.asarray(np.linalg.norm(each, axis=0) * (self.panels.weights > 0))
 
-    @property
+    @cached_property
     def unresolved(self) -> float:
         """The share of the energy of F that the nodes may have missed."""
         panels = self.panels
@@ -121,9 +122,13 @@ class Lattice:
     def sums(self, frequencies: Floats, shortening: float = 1.0) -> Complexes:
         """Σ F(x + j)·exp(−iωj), as (frequencies, nodes), under a taper if F is cut short."""
         window = self._window if shortening == 1 else self._window_of(self.length / shortening)
-        phases = np.outer(frequencies, self.cells)
-        cosines, sines = np.cos(phases) * window, np.sin(phases) * window
-        return np.asarray(cosines @ self.table - 1j * (sines @ self.table))
+        # Each wave is a coarse one times a fine one, which saves nearly all the exponentials.
+        stride = min(STRIDE, self.length)
+        coarse = np.exp(-1j * np.outer(frequencies, self.cells[::stride]))
+        fine = np.exp(-1j * np.outer(frequencies, np.arange(stride)))
+        waves = (coarse[:, :, None] * fine[:, None, :]).reshape(-1, len(self.cells))
+        real, imaginary = (np.stack([waves.real, waves.imag]) * window) @ self.table
+        return np.asarray(real + 1j * imaginary)
 
     def even_sums(self, count: int) -> Complexes:
         """`sums` at the frequencies 2πm/count, where `count` is a power of two."""

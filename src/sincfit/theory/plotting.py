@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 COLOURS = CURVE, ACCENT, "#2a9d5c", "#e08a00", "#8a4fbf", "#00a0b0", "#8c564b", "#e377c2"
 LOOKS = tuple(product(("-", "--", ":"), COLOURS))
-SHOWN_ENERGY, NARROWEST_VIEW, LONGEST_LABEL = 0.9, 4, 40
-SMALLEST_ERROR = 1e-13
+SHOWN_ENERGY, NARROWEST_VIEW, LONGEST_LABEL = 0.8, 4, 40
+SMALLEST_ERROR, SMALLEST_GRAM = 1e-13, 1e-6
 TITLES = (
     "F(x)",
     "G(ω), which lies between the Riesz bounds A and B",
@@ -81,7 +81,8 @@ def _spectra(found: Analysis, x: Floats, turns: Floats) -> list[tuple[Floats, Fl
     if found.kernel is None:
         return []
     zak = found.zak
-    gram = np.maximum(found.gram(np.pi * turns), zak.lattice.noise**2)
+    gram = found.gram(np.pi * turns)
+    gram = np.maximum(gram, found.lower if found.lower > 0 else SMALLEST_GRAM * np.nanmax(gram))
     errors = np.sqrt(found.kernel.interpolated(np.pi * turns)).clip(SMALLEST_ERROR)
     places, total = zak.lattice.panels.curve(zak.total)
     return [

@@ -63,7 +63,7 @@ def survey(function: Generator, centre: int = 0) -> Tails:
         # Overflow far out, before F has died away, only ends the survey early.
         count, reach = int(holes.any(axis=1).argmax()), np.inf
         if count <= FITTED_OCTAVES:
-            raise undefined(function, min(x[count][holes[count]], key=abs))
+            raise undefined(function, x[count][holes[count]][0])
     sizes = sizes[:count]
     top = float(x.flat[sizes.argmax()])
     dies_away = reach < np.inf or envelope[count - 1] < sizes.max() / 2

@@ -16,7 +16,7 @@ from sincfit.theory.lattice import MOST_VALUES, Lattice
 from sincfit.theory.singularities import Gap, wrapped
 
 FEWEST_FREQUENCIES = 2048
-CHUNK = 64
+CHUNK = 32
 # Either side of a frequency, for limits.
 SIDES = np.array([-1e-14, 1e-14])
 
@@ -54,6 +54,12 @@ class Zak:
     def norm(self, frequencies: Floats) -> Floats:
         """√G."""
         return self.lattice.panels.norm(self(frequencies))
+
+    def aliases(self, frequencies: Floats, sums: Complexes) -> Floats:
+        """√(G(ω) − |F̂(ω)|²), from the transform at those frequencies."""
+        panels = self.lattice.panels
+        periodic = sums * np.exp(-1j * np.outer(frequencies, panels.nodes))
+        return panels.norm(periodic - (periodic @ panels.weights)[:, None])
 
     def doubt(self, frequencies: Floats) -> Floats:
         """A bound on the error of the transform's norm."""
