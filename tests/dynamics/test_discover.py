@@ -339,3 +339,10 @@ def test_runs_stacked_in_one_table_are_told_apart():
     model = sincfit.discover(np.r_[T, T], noisy(x, 0.02), names=["x", "y"], known={"x": 0})
     assert_law(model, SPIRAL_LAW)
     assert_allclose(model.states, x, atol=0.01)
+
+
+def test_a_last_fit_that_fails_is_noted(monkeypatch):
+    x = noisy(np.column_stack([np.cos(T), np.sin(T)]), 0.01)
+    assert not sincfit.discover(T, x, degree=1).notes
+    monkeypatch.setattr("sincfit.dynamics.discovery.on_all_nodes", lambda estimate, nodes: None)
+    assert "did not converge" in repr(sincfit.discover(T, x, degree=1))

@@ -111,7 +111,8 @@ def discover(
             search = _run(search, offered.levels, may_centre=not (require or forbid))
             best = _best(search)
             report("refining")
-            final = on_all_nodes(best, nodes_of(records, order, FINE))
+            whole = on_all_nodes(best, nodes_of(records, order, FINE))
+            final, converged = whole or best, whole is not None
             system = equations_at(final)
             curves = states_at_samples(final)
         else:
@@ -120,6 +121,7 @@ def discover(
             free = (weights != 0) | offered.required
             search.judge(free)
             final = best = _best(search)
+            converged = True
             system = equations_of(best.problem, free, weights, errors)
             search.improve(rounds=1)
         report("checking")
@@ -132,7 +134,7 @@ def discover(
         for index, record in enumerate(records)
     ]
     noise = dict(zip(given.names, np.sqrt(final.noise.measurement).tolist(), strict=False))
-    notes = tuple(_notes(given, records, offered, final))
+    notes = tuple(_notes(given, records, offered, final, converged))
     if verdict.level == "poor":
         warnings.warn(
             "the equations are poor: " + "; ".join(verdict.reasons), FitWarning, stacklevel=2
@@ -219,8 +221,14 @@ def _verdict(search: Search, best: Estimate, forecast: checks.Forecast) -> check
 
 
 def _notes(
-    given: Experiments, records: Sequence[Record], offered: Candidates, final: Estimate
+    given: Experiments,
+    records: Sequence[Record],
+    offered: Candidates,
+    final: Estimate,
+    converged: bool,
 ) -> Iterator[str]:
+    if not converged:
+        yield "the last fit, on every sample, did not converge; these are the search's coefficients"
     if given.time_unit:
         yield f"the unit of time is 1 {given.time_unit}"
     if given.stacked:

@@ -18,8 +18,8 @@ EASING = (0.05, 0.003)
 CHUNK = 2**16
 
 
-def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate:
-    """The same terms, converged on more nodes; the estimate itself if that goes astray."""
+def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate | None:
+    """The same terms, converged on more nodes; None if that goes astray."""
     problem, noise = replace(estimate.problem, nodes=nodes), estimate.noise
     substeps = int(np.ceil(estimate.substeps * nodes.step / estimate.problem.nodes.step))
     with suppress(Diverged):
@@ -35,7 +35,7 @@ def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate:
         )
         if whole.step[2] < 1 + 1e-3 * len(nodes.t):
             return whole
-    return estimate
+    return None
 
 
 def equations_at(estimate: Estimate) -> Equations:

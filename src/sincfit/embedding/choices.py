@@ -11,7 +11,7 @@ from sincfit.embedding.neighbours import neighbours
 from sincfit.embedding.track import Track, spread_out
 from sincfit.support.arrays import Floats, Ints
 
-MOST_PAIRS, MOST_POINTS, REFERENCES = 2**14, 2**13, 600
+MOST_PAIRS, MOST_POINTS, REFERENCES = 2**14, 2**13, 500
 BINS, BLUR = 48, 1.5
 # A minimum of the information counts if it is this deep, as a share of the information there.
 DEPTH = 0.02
@@ -38,14 +38,15 @@ def mutual_information(track: Track) -> Evidence:
     """In bits, against the lag in steps. The choice is its first clear minimum."""
     longest = int(min(max(track.cycle, 8), track.longest_stretch // 3))
     starts, lags = spread_out(track.starts(longest), MOST_PAIRS), np.arange(longest + 1)
-    bits = np.mean([_information(column, starts, lags) for column in track.values.T], axis=0)
+    curves = [_information(column, starts, lags) for column in track.values.T]
+    bits = np.average(curves, axis=0, weights=track.values.var(axis=0) + 1e-300)
     return Evidence(
         lags.astype(float), bits, 1.0 if track.discrete else _first_minimum(bits, track)
     )
 
 
 def false_neighbours(track: Track, delay: float) -> Evidence:
-    """Their share against the number of delay coordinates (Kennel and others, 1992)."""
+    """Their share against the number of delay coordinates."""
     channels = track.values.shape[1]
     count = int(np.clip(track.longest_stretch / 2 / delay, 1, max(MOST_LAGS // channels, 2)))
     starts = spread_out(track.starts(count * delay), MOST_POINTS)
@@ -75,20 +76,21 @@ def false_neighbours(track: Track, delay: float) -> Evidence:
 def natural_window(track: Track, delay: float, unfolding: int) -> float:
     """The period of the slope's RMS frequency, within one to four delays.
 
-    A shorter window amplifies noise, and a longer one holds so much history that neighbours are few.
+    A shorter window amplifies noise; a longer one holds so much history that neighbours are few.
     """
     if track.discrete:
         return delay * max(-(-unfolding // track.values.shape[1]) - 1, 1)
     starts = track.starts(2)
     slope, bend = (np.diff(track.values, n, axis=0)[starts].var(axis=0).sum() for n in (1, 2))
     period = 2 * np.pi * np.sqrt(slope / (bend + 1e-300))
-    return float(min(np.clip(period, delay, 4 * delay), max(len(track) * LOST_SHARE, delay)))
+    longest = np.clip(len(track) * LOST_SHARE, delay, 4 * delay)
+    return float(max(np.floor(np.clip(period + 0.5, delay, longest)), 2))
 
 
 def singular_values(strengths: Floats, noise: float, unfolding: int) -> Evidence:
     """The choice is the count above the noise, but from `unfolding` up to what Takens requires."""
     strong = np.count_nonzero(strengths > max(noise, FAINT * strengths[0]))
-    count = min(np.clip(strong, unfolding, 2 * unfolding + 1), len(strengths))
+    count = min(max(int(strong), unfolding), 2 * unfolding + 1, len(strengths))
     return Evidence(np.arange(1.0, len(strengths) + 1), strengths, float(count))
 
 

@@ -87,9 +87,8 @@ def _by_svd(
     singular = choices.singular_values(modes.strengths, track.error / 2, int(false.choice))
     states = modes.coordinates(track, stated.dimension or int(singular.choice))
     window = float(modes.lags[-1])
-    return Embedding(
-        "svd", delay, window, states.ticks + window / 2, states.values, false, singular
-    )
+    centres = states.ticks.astype(float) + window / 2
+    return Embedding("svd", delay, window, centres, states.values, false, singular)
 
 
 def _by_delays(

@@ -1,4 +1,4 @@
-"""The correlation dimension (Grassberger and Procaccia, 1983)."""
+"""The correlation dimension, from Grassberger and Procaccia's count of close pairs."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -12,7 +12,7 @@ RADII = 2 ** (np.arange(-27, -2) / 3)
 MOST_PAIRS, FEWEST_PAIRS = 2 * 10**7, 1000
 # Radii under this many errors of the curve show the noise's dimension.
 CLEAR = 5.0
-# A plateau spans this many of the radii's steps at least, and its slopes vary by this share at most.
+# A plateau spans this many of the radii's steps or more, and its slopes vary by up to this share.
 SHORTEST, FLAT = 5, 0.06
 
 
@@ -39,7 +39,7 @@ def correlation_dimension(states: Track) -> Estimate:
 
 
 def _pair_counts(states: Track, radii: Floats) -> Floats:
-    """Pairs within each radius, less those within a cycle of each other (Theiler, 1986)."""
+    """Pairs within each radius, less those within a cycle of each other."""
     starts = spread_out(states.starts(1), MOST_PAIRS // len(states))
     # Between the nodes, since a cycle of a whole number of steps would visit only a few points.
     shifts = 0 if states.discrete else np.arange(len(starts)) * np.sqrt(2) % 1

@@ -23,6 +23,8 @@ from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.threads import one_blas_thread
 
 MOST_DIMENSIONS, MOST_CHANNELS = 100, 32
+# A folded curve is regular by construction, so it must miss under this share of the deviation.
+FOLDED = 0.1
 
 
 def embed(
@@ -52,7 +54,7 @@ def embed(
     delay, window : the time between delayed values, and from the first of them to the last.
     dimension : the number of coordinates.
     smoother : "fit", "network" for a sinc network, or a function that takes one channel's (t, y)
-        and returns a function of time, as `sincfit.fit` does.
+        and returns a function of time, as `sincfit.fit` does. Its times count from the first.
     denoise : whether the default smoother's curve is refined from the record's other cycles.
     keep_outliers, time_unit, names, progress : as in `sincfit.fit`.
     rng : seeds the network.
@@ -173,9 +175,15 @@ def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings
     ahead, track = trace.forecast, trace.track
     if trace.is_noise:
         return (
-            "the record looks like noise: its past predicts it no better than a linear filter "
-            "would, so it has no attractor of few dimensions, or is sampled too sparsely to show it",
+            "the record looks like noise: its past predicts it no better than in filtered noise, "
+            "so it has no attractor of few dimensions, or is sampled too sparsely to show it",
             partial(Findings.none, "noise", "the record looks like noise"),
+        )
+    if not track.discrete and any(s.curve.period and s.noise > FOLDED for s in trace.series):
+        return (
+            "the samples are too sparse to follow, so the record was folded on its main period; "
+            "what that leaves out may be noise or chaos",
+            partial(Findings.none, "unclear", "the samples are too sparse"),
         )
     if drifts(track):
         return (

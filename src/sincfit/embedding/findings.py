@@ -1,5 +1,6 @@
 """What kind of motion a trace shows, with its Lyapunov exponent and correlation dimension."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -16,12 +17,12 @@ from sincfit.embedding.track import Track
 
 Behaviour = Literal["chaotic", "regular", "noise", "unclear"]
 
-# Passes further apart than this share of the attractor's size part too quickly to be followed.
-FAR = 0.1
+# Shares of the attractor's size: passes should be within the first, and must be within the second.
+NEAR, FAR = 0.06, 0.1
 # In errors of the curve: passes should be over the first apart, and must be over the second.
-CLEAR, BURIED = 3.3, 1.0
+CLEAR, BURIED = 3.3, 0.8
 # Noise in the offsets lowers the exponent. A longer window averages it, as more passes do in a map.
-LONGER, MORE = (1.7, 3.0), (4, 12)
+LONGER, MORE = (2, 4), (4, 12)
 SIGNIFICANT = 2.0
 # A record drifts if the deviations of its first and last thirds differ by this factor, or their
 # means by this many of them.
@@ -49,12 +50,11 @@ def drifts(track: Track) -> bool:
 def measure(track: Track, ahead: Forecast, window: float, unfolding: int, step: float) -> Findings:
     """`unfolding` delay coordinates leave no false neighbours; `step` is in the user's time."""
     states = _states(track, window, unfolding)
-    rate, distance = lyapunov_exponent(states)
-    is_growing = rate.value > SIGNIFICANT * rate.error and ahead.far > 2 * ahead.near
-    if ahead.is_lasting and not (is_growing and ahead.is_nonlinear):
+    if ahead.is_lasting:
         # No error grows e-fold by the far horizon, and along a flow none shrinks.
         steady = Estimate(0.0, 1 / ahead.horizons[1], ahead.horizons).scaled(step, 1 / step)
         return Findings("regular", steady, correlation_dimension(states))
+    rate, distance = lyapunov_exponent(states)
     if distance > FAR * states.size:
         return Findings.none("unclear", f"{TOO_SHORT} for its passes to come close")
     if not ahead.is_nonlinear:
@@ -62,10 +62,12 @@ def measure(track: Track, ahead: Forecast, window: float, unfolding: int, step: 
     dimension, change = correlation_dimension(states), 0.0
     for retried, further in _retries(track, states, window, unfolding, distance):
         rate, distance, change = retried, further, retried.value - rate.value
-    is_growing = rate.value > SIGNIFICANT * rate.error
-    rate = replace(rate, error=float(np.hypot(rate.error, change))).scaled(step, 1 / step)
+    is_growing = rate.value > max(SIGNIFICANT * rate.error, abs(change))
+    # On simulated flows the bias grew with what the neighbours failed to predict.
+    error = math.hypot(rate.error, change, rate.value * ahead.ratio / 2)
+    rate = replace(rate, error=error).scaled(step, 1 / step)
     if distance < BURIED * track.error:
-        return Findings("unclear", rate.withheld("the record is too noisy"), dimension)
+        return Findings("unclear", rate.withheld(f"{TOO_SHORT} or too noisy"), dimension)
     if not is_growing:
         return Findings("unclear", rate.withheld("neighbours part at no steady rate"), dimension)
     return Findings("chaotic", rate, dimension)
@@ -82,7 +84,7 @@ def _retries(
             rate, distance = lyapunov_exponent(states, more * PASSES)
         else:
             rate, distance = lyapunov_exponent(_states(track, longer * window, unfolding))
-        if distance > FAR * states.size:
+        if distance > NEAR * states.size:
             return
         yield rate, distance
 

@@ -33,7 +33,9 @@ class Forecast:
     @property
     def is_lasting(self) -> bool:
         """Whether the far future is about as clear as the near one."""
-        return self.far < min(4 * self.near + 0.05, 0.25)
+        # Weak chaos worsens slowly too, so a record that might be chaotic gets less allowance.
+        allowed = 1.5 * self.near + 0.01 if self.is_nonlinear else 4 * self.near + 0.05
+        return self.far < min(allowed, 0.25)
 
 
 def forecast(track: Track) -> Forecast | None:

@@ -11,7 +11,7 @@ from sincfit.embedding.track import Track, spread_out
 from sincfit.support.arrays import Floats, Ints
 
 BLOCK = 2**18  # entries
-MOST_ROWS = 2**15
+MOST_ROWS = 2**14
 MOST_LAGS = 65
 
 

@@ -1,9 +1,9 @@
 """The largest Lyapunov exponent, by carrying a small displacement along the record.
 
 At each step the displacement is written as a mix of the offsets to the orbit's other passes, and
-the same mix of their later offsets is its image (between Wolf and others, 1985, and Sano and Sawada,
-1985). The curve is continuous, so each pass is slid to its closest point. That takes out the
-direction of the flow, whose exponent is 0, and with it most of the curvature.
+the same mix of their later offsets is its image. The curve is continuous, so each pass is slid to
+its closest point. That takes out the direction of the flow, whose exponent is 0, and with it most
+of the curvature.
 """
 
 import numpy as np
@@ -15,14 +15,15 @@ from sincfit.support.arrays import Floats, Ints, Mask
 
 PASSES, NODES_A_PASS = 12, 5
 # The rate is found for steps of 1 to STRIDES quarter cycles, and read from the first READ.
-STRIDES, READ = 6, 3
+STRIDES, READ = 5, 3
 MOST_REFERENCES, FEWEST_REFERENCES, BLOCKS = 2400, 100, 10
-# Directions in which the passes spread less than this share of the whole are curvature or noise.
-THIN = 0.13
+# Directions in which the passes spread less than this share of the whole are noise. They are
+# curvature below this multiple of the passes' distance over the attractor's size.
+THIN, CURVED = 0.11, 4.0
 
 
 def lyapunov_exponent(states: Track, count: int = PASSES) -> tuple[Estimate, float]:
-    """The rate across the flow per step of the track, from `count` passes, and their usual distance."""
+    """The rate across the flow, per step, from `count` passes; and their usual distance."""
     stride = 1 if states.discrete else round(states.cycle / 4)
     starts = states.starts(STRIDES * stride)
     own = np.flatnonzero(states.ticks[starts] % stride == 0)[:MOST_REFERENCES]
@@ -33,11 +34,13 @@ def lyapunov_exponent(states: Track, count: int = PASSES) -> tuple[Estimate, flo
         return Estimate(), np.inf
     references = starts[own]
     times, before = _closest(states, states.ticks[passes].astype(float), references, 1)
+    distance = float(np.median(np.linalg.norm(before, axis=-1)[found]))
+    thin = max(THIN, CURVED * distance / states.size)
     lengths = stride * np.arange(1, STRIDES + 1)
     rates = []
     for strides, length in enumerate(lengths, 1):
         after = _closest(states, times + length, references + length, states.cycle / 8)[1]
-        rates.append(_growth(before, after, found, strides) / length)
+        rates.append(_growth(before, after, found, strides, thin) / length)
     curve = np.array([each.mean() for each in rates])
     blocks = np.mean(
         [[part.mean() for part in np.array_split(each, BLOCKS)] for each in rates[:READ]], axis=0
@@ -45,7 +48,7 @@ def lyapunov_exponent(states: Track, count: int = PASSES) -> tuple[Estimate, flo
     error = float(np.hypot(blocks.std(ddof=1) / np.sqrt(BLOCKS), curve[:READ].std(ddof=1)))
     read = float(lengths[0]), float(lengths[READ - 1])
     estimate = Estimate(float(curve[:READ].mean()), error, read, lengths.astype(float), curve)
-    return estimate, float(np.median(np.linalg.norm(before, axis=-1)[found]))
+    return estimate, distance
 
 
 def _passes(states: Track, starts: Ints, own: Ints, count: int) -> tuple[Ints, Mask]:
@@ -65,14 +68,14 @@ def _passes(states: Track, starts: Ints, own: Ints, count: int) -> tuple[Ints, M
 def _closest(states: Track, times: Floats, nodes: Ints, reach: float) -> tuple[Floats, Floats]:
     """The times within `reach` at which the passes are closest to the nodes, and their offsets."""
     target, slid = states.values[nodes, None], times
-    for _ in range(0 if states.discrete else 3):
+    for _ in range(0 if states.discrete else 2):
         velocity = states.curve(slid, 1)
         overshoot = np.vecdot(states.curve(slid) - target, velocity) / (_squares(velocity) + 1e-300)
         slid = np.clip(slid - np.clip(overshoot, -2, 2), times - reach, times + reach)
     return slid, states.curve(slid) - target
 
 
-def _growth(before: Floats, after: Floats, found: Mask, strides: int) -> Floats:
+def _growth(before: Floats, after: Floats, found: Mask, strides: int, thin: float) -> Floats:
     """The logarithm of the stretching at each reference, along `strides` interleaved chains."""
     squares = _squares(after)
     ranked = np.sort(np.where(found, squares, np.inf), axis=1)
@@ -80,7 +83,7 @@ def _growth(before: Floats, after: Floats, found: Mask, strides: int) -> Floats:
     # Passes that go another way, as at a saddle, say nothing of small displacements.
     weighted = (before * (found / (1 + squares / (2.25 * usual + 1e-300)))[..., None]).mT
     gram, size = weighted @ before, before.shape[-1]
-    ridge = (THIN**2 * np.linalg.trace(gram) + 1e-100)[:, None, None] * np.eye(size)
+    ridge = (thin**2 * np.linalg.trace(gram) + 1e-100)[:, None, None] * np.eye(size)
     maps = np.linalg.solve(gram + ridge, np.concatenate([gram, weighted @ after], axis=-1))
     maps = maps[: len(maps) // strides * strides].reshape(-1, strides, size, 2 * size)
     images, direction = np.empty((len(maps), strides, 1, 2 * size)), np.ones((strides, 1, size))

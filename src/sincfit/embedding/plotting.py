@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter
 from numpy.typing import NDArray
+from scipy.interpolate import CubicSpline
 
 from sincfit.embedding.choices import Evidence
 from sincfit.embedding.estimates import Estimate
 from sincfit.embedding.report import time_unit
+from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 from sincfit.support.plots import ACCENT, CURVE, MAX_DOTS
 
@@ -32,15 +34,15 @@ def plot_attractor(attractor: "Attractor", ax: Any) -> NDArray[np.object_]:
         raise InputError("ax must be a figure, or one axes")
     ax.set_size_inches(12, 7.5)
     ax.set_layout_engine("constrained")
-    above, below = ax.add_gridspec(2, 1, height_ratios=[3, 1])
+    rows = ax.add_gridspec(2, 1, height_ratios=[3, 1])
     projections = [None, "3d"] if attractor.dimension > 2 else [None]
-    cells = above.subgridspec(1, len(projections))
+    cells = rows[0].subgridspec(1, len(projections))
     views = [ax.add_subplot(cells[n], projection=each) for n, each in enumerate(projections)]
     for view in views:
         _draw_orbit(view, attractor)
     for view in views[1:]:
         view.set_box_aspect(None, zoom=0.88)  # type: ignore[call-arg]  # The labels need room.
-    panels = below.subgridspec(1, 5).subplots()
+    panels = np.ravel(np.array(rows[1].subgridspec(1, 5).subplots()))
     _draw_curves(panels, attractor)
     for axis in views[0], *panels:
         axis.spines[["top", "right"]].set_visible(False)
@@ -49,18 +51,25 @@ def plot_attractor(attractor: "Attractor", ax: Any) -> NDArray[np.object_]:
 
 def _draw_orbit(axis: Axes, attractor: "Attractor") -> None:
     count = 3 if axis.name == "3d" else 2
-    t = attractor.timeline.offsets(attractor.t[: 2 * MAX_DOTS])
+    t = attractor.timeline.offsets(attractor.t[:MAX_DOTS])
     columns, names = [*attractor.points[: len(t)].T], [*attractor.names]
     while len(columns) < count:
         columns, names = [t, *columns], [attractor.labels.time, *names]
     if attractor.origin.source == "samples":
         axis.plot(*columns[:count], ".", color=CURVE, ms=1.5)
     else:
-        after_gaps = 1 + np.flatnonzero(np.diff(t) > 1.5 * attractor.origin.step)
-        lines = [np.insert(column, after_gaps, np.nan) for column in columns[:count]]
+        lines = _smoothly(t, np.column_stack(columns[:count]), attractor.origin.step).T
         width = float(np.clip(25 / np.sqrt(len(t)), 0.15, 1))
         axis.plot(*lines, color=CURVE, lw=width, alpha=min(0.3 + width, 1))
     axis.set(**dict(zip(["xlabel", "ylabel", "zlabel"], names[:count], strict=False)))
+
+
+def _smoothly(t: Floats, points: Floats, step: float) -> Floats:
+    """With more points between, if there are few, and NaN to lift the pen over each gap."""
+    count = int(np.clip(MAX_DOTS // len(t), 2, 8))
+    fine = CubicSpline(t, points)(t[:-1, None] + step / count * np.arange(count))
+    fine[np.diff(t) > 1.5 * step, 1:] = np.nan
+    return np.reshape(fine, (-1, points.shape[1]))
 
 
 def _draw_curves(panels: Any, attractor: "Attractor") -> None:

@@ -31,11 +31,11 @@ def summary(attractor: "Attractor") -> Iterator[str]:
         f"Attractor of {', '.join(labels.channels)} by {METHODS[attractor.method]}: "
         f"{len(attractor.t):,} points in {counted(attractor.dimension, 'dimension')}"
     )
-    cycles = (
-        "" if origin.source == "samples" else f", about {counted(round(origin.cycles), 'cycle')}"
-    )
-    noise = ", ".join(f"{level:.3g}" for level in origin.noise)
-    yield f"  record: {origin.rows:,} rows{cycles}, noise {noise}"
+    record = f"  record: {origin.rows:,} rows"
+    if origin.source != "samples":
+        noise = ", ".join(f"{level:.3g}" for level in origin.noise)
+        record += f", about {counted(round(origin.cycles), 'cycle')}, noise {noise}"
+    yield record
     yield f"  curve: {SOURCES[origin.source]}"
     if origin.set_aside:
         yield f"  set aside {counted(origin.set_aside, 'wild value')}"
@@ -86,8 +86,6 @@ def _stated(estimate: Estimate, unit: str, along: str) -> str:
     if estimate.reason:
         return f"not estimated, as {estimate.reason}"
     low, high = estimate.range
-    if estimate.value == 0:
-        return f"0, as forecasts do not worsen (over {along} {low:.2g} to {high:.3g})"
     return (
-        f"{estimate.value:.3g} ± {estimate.error:.1g}{unit} (over {along} {low:.2g} to {high:.2g})"
+        f"{estimate.value:.3g} ± {estimate.error:.2g}{unit} (over {along} {low:.3g} to {high:.3g})"
     )

@@ -116,9 +116,8 @@ class Attractor:
             for name in (*_EVIDENCE, *_ESTIMATES)
         }
         estimates = [Estimate(**curves[name]) for name in _ESTIMATES]
-        fields = {name: Evidence(**curves[name]) for name in _EVIDENCE} | {
-            name: settings[name] for name in _PLAIN
-        }
+        fields: dict[str, Any] = {name: settings[name] for name in _PLAIN}
+        fields |= {name: Evidence(**curves[name]) for name in _EVIDENCE}
         return cls(
             t=arrays["t"].view(settings["time_type"]),
             points=arrays["points"].reshape(len(arrays["t"]), len(settings["names"])),

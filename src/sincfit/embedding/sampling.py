@@ -14,12 +14,13 @@ from sincfit.support.errors import InputError
 # Steps in a cycle of the values, and in one of their slope, which is far shorter in a spiky record.
 STEPS_A_CYCLE, STEPS_A_SPIKE, MOST_STEPS_A_CYCLE = 32, 12, 96
 FEWEST_NODES, MOST_NODES_A_SAMPLE = 256, 16
-# A gap is left out if it lasts this share of a cycle, and the fit's error there this much of the
-# signal's deviation. Shorter ones are bridged well enough by the record's other cycles.
-LONG_GAP, UNSURE = 0.8, 0.4
+# A gap is unsure if the fit's error there is this share of the signal's deviation. It is left out
+# if it is long, in cycles. Short ones are bridged by the record's other cycles, unless they take up
+# so much of the record that those are no better known.
+UNSURE, SHORT_GAP, LONG_GAP, RIDDLED = 0.4, 0.25, 0.8, 0.25
 # Times may stray from an even grid by this share of a step, as when they were rounded.
 EVEN = 0.1
-PROBES = 4000
+FEWEST_SAMPLES, PROBES = 20, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Series:
         for name, channel, column in zip(fit.names, fit.channels, columns, strict=True):
             usable = np.isfinite(column + offsets[order])
             t, y = offsets[order][usable], column[usable]
+            if len(t) < FEWEST_SAMPLES:
+                raise InputError(
+                    f"too few samples: {name} has {len(t)}, and an embedding needs {FEWEST_SAMPLES}"
+                )
             if np.ptp(y) == 0:
                 raise InputError(f"{name} is constant, so it has no attractor; leave it out")
             mean, scale = float(y.mean()), float(y.std())
@@ -87,8 +92,6 @@ def fitted_track(
     # Only a record that was folded on a period has more cycles than this, and they are all alike.
     most = MOST_NODES_A_SAMPLE * max(PROBES, *(len(each.t) for each in series))
     ticks = _ticks_outside((gaps - first) / step, (last - first) / step, most)
-    if len(ticks) < 4:
-        raise InputError("the samples are too sparse to follow the signal between any of them")
     times = first + step * ticks
     values = [each.standardised(f(times)) for each, f in zip(series, smoothers, strict=True)]
     if np.shape(values) != (len(series), len(times)) or not np.isfinite(values).all():
@@ -96,6 +99,8 @@ def fitted_track(
     errors = [min(np.median(each.error(each.probes(64))), each.noise) for each in series]
     error = np.sqrt(np.mean(np.square(errors)))
     track = Track(ticks, np.column_stack(values), cycle / step, float(error))
+    if track.longest_stretch < FEWEST_NODES / 16:
+        raise InputError("the samples are too sparse to follow the signal; sample it more often")
     return Grid(first, step, gaps), track
 
 
@@ -112,7 +117,7 @@ def sampled_track(series: list[Series]) -> tuple[Grid, Track] | None:
     ticks = own[0]
     for other in own[1:]:
         ticks = np.intersect1d(ticks, other)
-    if len(ticks) < 4 or np.any(np.diff(ticks) == 0):
+    if len(ticks) < FEWEST_SAMPLES or np.median(np.diff(ticks)) > 1 or np.any(np.diff(ticks) == 0):
         return None
     values = [each.y[at.searchsorted(ticks)] for each, at in zip(series, own, strict=True)]
     before = np.flatnonzero(np.diff(ticks) > 1)
@@ -130,9 +135,13 @@ def _time_scales(series: list[Series]) -> tuple[float, float]:
 
 
 def _unsure_gaps(series: Series, cycle: float) -> Floats:
-    before = np.flatnonzero(np.diff(series.t) > LONG_GAP * cycle)
+    before = np.flatnonzero(np.diff(series.t) > SHORT_GAP * cycle)
     gaps = np.column_stack([series.t[before], series.t[before + 1]])
-    return gaps[series.error(gaps.mean(axis=1)) > UNSURE]
+    gaps = gaps[series.error(gaps.mean(axis=1)) > UNSURE]
+    lengths = gaps[:, 1] - gaps[:, 0]
+    long = lengths > LONG_GAP * cycle
+    is_riddled = lengths[~long].sum() > RIDDLED * (np.ptp(series.t) - lengths[long].sum())
+    return np.asarray(gaps[long | is_riddled])
 
 
 def _ticks_outside(gaps: Floats, last: float, most: int) -> Ints:
@@ -141,4 +150,4 @@ def _ticks_outside(gaps: Floats, last: float, most: int) -> Ints:
     highs = np.floor(np.minimum(np.append(gaps[:, 0], last), last) + 1e-9).astype(int)
     totals = np.minimum(np.cumsum(np.maximum(highs - lows + 1, 0)), most)
     counts = np.diff(totals, prepend=0)
-    return np.arange(totals[-1]) + np.repeat(lows - totals + counts, counts)
+    return np.asarray(np.arange(totals[-1]) + np.repeat(lows - totals + counts, counts))

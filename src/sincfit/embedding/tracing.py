@@ -44,11 +44,11 @@ def direct_trace(series: list[Series], denoise: bool) -> Trace:
         # Whatever earlier samples predict is signal, even if it is too quick for a curve. The
         # noise is in both them and the sample that they predict.
         is_missed, bound = raw.near < min(each.noise for each in series), raw.near / 2
+        if is_missed:
+            series = [replace(each, noise=bound) for each in series]
         if (is_erratic and raw.is_nonlinear) or (is_missed and noise > COARSE):
             samples = replace(sampled[1], error=bound)
             return Trace(sampled[0], samples, series, "samples", raw, raw.is_noise)
-        if is_missed:
-            series = [replace(each, noise=bound) for each in series]
     grid, track = fitted_track(series, [each.fitted for each in series])
     if track.error >= LOST * track.size:
         grid, track = sampled or (grid, track)

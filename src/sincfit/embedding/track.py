@@ -34,11 +34,11 @@ class Track:
 
     def windows(self, starts: Ints, lags: NDArray[Any]) -> Floats:
         """A row for each start: all the columns at the first lag, then at the second, and so on."""
-        if lags.dtype.kind == "i":
-            values = self.values.take(starts[:, None] + lags, axis=0)
+        if np.all(lags % 1 == 0):
+            values = self.values.take(starts[:, None] + lags.astype(int), axis=0)
         else:
             values = self.curve(self.ticks[starts, None] + lags)
-        return values.reshape(len(starts), len(lags) * self.values.shape[1])
+        return np.asarray(values).reshape(len(starts), len(lags) * self.values.shape[1])
 
     def head(self, count: int) -> "Track":
         return replace(self, ticks=self.ticks[:count], values=self.values[:count])
@@ -67,4 +67,4 @@ def spread_out(indices: Ints, most: int) -> Ints:
     if len(indices) <= most:
         return indices
     golden = np.arange(most) * (np.sqrt(5) - 1) / 2 % 1
-    return indices[np.unique((golden * len(indices)).astype(int))]
+    return np.asarray(indices[np.unique((golden * len(indices)).astype(int))])

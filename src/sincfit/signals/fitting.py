@@ -108,7 +108,7 @@ def fit_steady(
     names: Sequence[str] | None = None,
     progress: bool = False,
 ) -> Fit:
-    """`fit` for a series that is alike throughout. It seeks no jumps, tones or warps, so is quick."""
+    """A quick `fit` for a series that is alike throughout: it seeks no jumps, tones or warps."""
     times, values = _checked_samples(t, y)
     if times.ndim != 1:
         raise InputError(f"t must have the shape (n,), not {times.shape}")

@@ -1,0 +1,107 @@
+"""What `embed` concludes about records whose nature is known."""
+
+import warnings
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+import sincfit
+
+WHITE = np.random.default_rng(1).standard_normal(6000)
+ROWS = np.arange(6000)
+
+
+def iterates(step, count=3000):
+    states = [(0.123, 0.1)]
+    for _ in range(count + 99):
+        states.append(step(*states[-1]))
+    return np.array(states)[100:, 0]
+
+
+def test_lorenz_from_one_noisy_state(lorenz, noisy):
+    t, states = lorenz
+    attractor = sincfit.embed(t, noisy(states[:, 0], 0.01))
+    assert attractor.behaviour == "chaotic"
+    assert attractor.lyapunov.value == pytest.approx(0.906, rel=0.08)
+    assert float(attractor.correlation_dimension) == pytest.approx(2.05, rel=0.06)
+    for estimate in attractor.lyapunov, attractor.correlation_dimension:
+        low, high = estimate.range
+        read = estimate.y[(estimate.x >= low) & (estimate.x <= high)]
+        assert len(read) > 2 and read.mean() == pytest.approx(estimate.value)
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.3])
+def test_noise_makes_no_false_first_minimum(lorenz, noisy, share):
+    t, states = lorenz
+    attractor = sincfit.embed(t[:5000], noisy(states[:5000, 0], share))
+    assert 0.15 < attractor.delay < 0.23
+
+
+@pytest.mark.parametrize(
+    ("step", "exponent", "dimension"),
+    [
+        (lambda x, y: (1 - 1.4 * x * x + y, 0.3 * x), 0.419, 1.21),
+        (lambda x, _: (min(x / 0.85, (1 - x) / 0.15), 0), 0.423, 1),  # the entropy of 0.85
+    ],
+)
+def test_a_map_keeps_its_samples(step, exponent, dimension):
+    x = iterates(step)
+    attractor = sincfit.embed(ROWS[: len(x)], x)
+    np.testing.assert_allclose(attractor.points, np.column_stack([x[:-1], x[1:]]), atol=1e-12)
+    assert attractor.lyapunov.value == pytest.approx(exponent, rel=0.1)
+    assert attractor.correlation_dimension.value == pytest.approx(dimension, rel=0.07)
+    with pytest.raises(ValueError, match="whole steps"):
+        sincfit.embed(ROWS[: len(x)], x, delay=1.5)
+
+
+@pytest.mark.parametrize(
+    ("x", "dimension"),
+    [
+        (np.sin(2 * np.pi * ROWS / 32), 1),
+        (np.exp(np.sin(0.1 * ROWS)), 1),
+        (np.sin(0.3 * ROWS) + 0.7 * np.sin(0.3 * 1.618034 * ROWS), 2),
+    ],
+)
+def test_cycles_and_tori_are_regular(noisy, x, dimension):
+    attractor = sincfit.embed(ROWS, noisy(x, 0.02))
+    assert (attractor.behaviour, attractor.lyapunov.value) == ("regular", 0)
+    assert attractor.correlation_dimension.value == pytest.approx(dimension, rel=0.1)
+
+
+@pytest.mark.parametrize("poles", [[1], [1, -0.9], [1, 0.9], [1, -1.9, 0.98]])
+@pytest.mark.parametrize("uneven", [False, True])
+def test_noise_of_any_colour_gets_no_numbers(poles, uneven):
+    rows = ROWS[:2000] + uneven * 0.3 * np.tanh(WHITE[-2000:])
+    with pytest.warns(sincfit.FitWarning, match="looks like noise|may be noise"):
+        attractor = sincfit.embed(rows, lfilter([1], poles, WHITE[:2000]))
+    assert np.isnan([attractor.lyapunov.value, attractor.correlation_dimension.value]).all()
+
+
+@pytest.mark.parametrize("distort", [np.exp, np.abs, lambda x: np.tanh(2 * x)])
+def test_distorted_noise_is_not_chaos(distort):
+    x = lfilter([1], [1, -1.95, 0.99], WHITE)
+    with warnings.catch_warnings(action="ignore", category=sincfit.FitWarning):
+        attractor = sincfit.embed(ROWS, distort(x / x.std()))
+    assert attractor.behaviour in ("noise", "unclear") and np.isnan(attractor.lyapunov.value)
+
+
+def test_a_short_record_says_so(lorenz):
+    t, states = lorenz
+    with pytest.warns(sincfit.FitWarning, match="too short"):
+        attractor = sincfit.embed(t[:200], states[:200, 0])
+    assert np.isnan(attractor.lyapunov.value) and "too short" in attractor.lyapunov.reason
+
+
+def test_a_transient_is_no_attractor():
+    with pytest.warns(sincfit.FitWarning, match="drifts"):
+        attractor = sincfit.embed(ROWS, np.sin(0.05 * ROWS) * np.exp(-ROWS / 2000))
+    assert attractor.behaviour == "unclear"
+
+
+def test_the_laser(series_data):
+    y = np.loadtxt(series_data / "laser.dat")
+    attractor = sincfit.embed(np.arange(len(y)), y)
+    assert attractor.behaviour == "chaotic"
+    assert 1.5 < attractor.delay < 2.5  # a quarter of a pulse
+    assert 1.85 < attractor.correlation_dimension.value < 2.2
