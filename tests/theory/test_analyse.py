@@ -96,6 +96,7 @@ def test_bounds_and_kernel_match_the_transform(analysed, formula, transform):
         ("bspline4", 62 / 2835, 5),
         ("bspline5", 1382 / 155925, 6),
         ("relu(x+1) - 2*relu(x) + relu(x-1)", 1 / 3, 2),
+        (lambda x: bspline(3)(x).astype(np.float32), 17 / 315, 4),
         (keys, 17 / 35, 3),
         ("sinc(x - 77.7)", 1, INF),
         ("(1 - cos(2*pi*x)) / (2*pi^2*x^2)", 1 / 2, 1),
@@ -151,6 +152,7 @@ def test_an_unbounded_spectrum_is_neither(function):
         ("(1 - x^2/4) * exp(-x^2/8)", "rounding cannot tell"),  # A is G(0), 3e-63.
         ("gaussian(x/1e4)", "too wide"),
         ("gaussian(x/2) / (2*sqrt(pi))", "a smaller defect"),  # It is 1e-17.
+        ("gaussian(x/3) / (3*sqrt(pi))", "a smaller defect"),
         ("sinc(0.9999*x)", "too fine"),  # A is 0, on a sliver of the band.
     ],
 )

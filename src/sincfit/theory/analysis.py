@@ -173,9 +173,10 @@ def _verdict(found: Analysis, lowest: Extreme) -> tuple[str, str]:
         )
     if found.unity_defect > 0:
         cure = f"; those of F/{found.integral:.6g} do" if found.scaled_defect == 0 else ""
-        cure += f", to within {found.resolution:.0e}" if cure and found.order == 0 else ""
+        cure += f", to within {found.resolution:.0e}" if cure and not found.order > 0 else ""
         return WEAK, f"{stable}, but do not sum to 1{cure}"
-    if found.order == 0 or np.isnan(found.unity_defect):
+    # A true partition of unity shows as a zero of E whose order can be read.
+    if not found.order > 0 or np.isnan(found.unity_defect):
         return UNDECIDED, (
             f"{stable} and sum to 1 within {found.resolution:.0e}, but a smaller defect may "
             "remain; it is Riesz or weak Riesz"

@@ -51,6 +51,11 @@ def truly_vanishes(zak: Zak, lowest: Extreme) -> bool:
     if np.all(zak.norm(nearby) > CLEAR * lowest.doubt):
         # At a zero of F̂ alone, as in a wide wavelet, aliases too faint to see may hold G up.
         return bool(zak.gaps) or zak.aliases(nearby, zak(nearby)).min() > CLEAR**0.5 * lowest.doubt
+    return has_stop_band(zak)
+
+
+def has_stop_band(zak: Zak) -> bool:
+    """Whether G drops to nothing at a singular frequency."""
     noise = zak.lattice.noise
     clear = min(CLEAR * noise, 0.01 * np.nanmax(zak.grid_norms))
     for gap in zak.gaps:

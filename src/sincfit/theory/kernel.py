@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from sincfit.support.arrays import Complexes, Floats
-from sincfit.theory.bounds import SIGNIFICANT
+from sincfit.theory.bounds import SIGNIFICANT, has_stop_band
 from sincfit.theory.zak import SIDES, Zak
 
 HARMONICS = 8
 HIGHEST_FREQUENCY = 2 * np.pi * HARMONICS  # The panels integrate waves up to here.
 NEAR_ZERO = np.geomspace(1e-7, 0.1, 61)
-MEASURABLE = 300  # times its doubt, before the slope of √E is read
-WHOLE = 0.15  # An order this near a whole number is that number.
+MEASURABLE = 30  # times its doubt, before the slope of √E is read
+HIGHEST_ORDER = 12  # Beyond it, E leaves rounding too far from zero to be read.
+WHOLE, WHOLE_WITH_TAILS = 0.2, 0.03  # An order this near a whole number is that number.
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,10 @@ class ErrorKernel:
         frequencies = onset * np.linspace(1, 2, 9)
         if frequencies[-1] > np.pi or not np.all((sizes := self._size(frequencies)) > 0):
             return np.nan
-        design = np.column_stack([np.log(frequencies), np.vander(frequencies / onset, 3)])
-        order = float(np.linalg.lstsq(design, np.log(sizes))[0][0])
-        if abs(order - round(order)) < (0.03 if zak.gaps else WHOLE) and order > -WHOLE:
-            return float(abs(round(order)))
+        order = _power(frequencies / onset, sizes)
+        if abs(order - np.round(order)) < (WHOLE_WITH_TAILS if zak.gaps else WHOLE):
+            return float(round(order))
+        # Only a slow tail can make the order a fraction.
         return round(order, 1) if zak.gaps and order > 0 else np.nan
 
     def _size(self, frequencies: Floats) -> Floats:
@@ -68,9 +69,17 @@ class ErrorKernel:
     def _from_sums(self, frequencies: Floats, sums: Complexes) -> Floats:
         lattice = self.zak.lattice
         aliases, norms = self.zak.aliases(frequencies, sums), lattice.panels.norm(sums)
-        # Where G vanishes, nothing of the signal is kept.
+        aliases = aliases * (aliases > lattice.noise)
         is_lost = norms <= SIGNIFICANT * lattice.noise
-        return np.where(is_lost, 1.0, np.minimum(aliases / (norms + 1e-300), 1) ** 2)
+        kernel = np.asarray(np.minimum(aliases / (norms + 1e-300), 1) ** 2)
+        if is_lost.any():
+            kernel[is_lost] = self._where_lost
+        return kernel
+
+    @cached_property
+    def _where_lost(self) -> float:
+        """In a stop band nothing of a signal is kept. Where G is only too small, E is unknown."""
+        return 1.0 if has_stop_band(self.zak) else np.nan
 
     @cached_property
     def _table(self) -> tuple[Floats, Floats]:
@@ -93,3 +102,19 @@ class ErrorKernel:
 def _stretched(frequencies: Floats) -> Floats:
     """An odd logarithm, against which a power of the frequency is a straight line."""
     return np.asarray(np.arcsinh(frequencies / NEAR_ZERO[0]))
+
+
+def _power(x: Floats, y: Floats) -> float:
+    """The L of y = xᴸ·(a smooth, even factor); NaN if much of the rise is the factor's.
+
+    It is 0 for an exponential, which is how a floor below rounding comes into view.
+    """
+    logs = np.log(y)
+    beside_exponential, power = (
+        float(np.linalg.lstsq(np.column_stack([np.log(x), factor]), logs)[0][0])
+        for factor in (np.vander(x, 3), np.vander(x * x, 4))
+    )
+    if abs(beside_exponential) < WHOLE:
+        return 0.0
+    slope = (logs[1] - logs[0]) / np.log(x[1] / x[0])
+    return power if abs(slope - power) < 0.3 * power < 0.3 * HIGHEST_ORDER else np.nan

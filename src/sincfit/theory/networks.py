@@ -79,6 +79,9 @@ class _Analysed(Activation):
     def name(self) -> str:
         return f"function {self.generator.name}"
 
+    def extra_repr(self) -> str:
+        return self.generator.name
+
     def shape(self, z: Tensor) -> Tensor:
         is_near = (z - self.centre).abs() <= self.reach
         near = torch.where(is_near, z, self.centre + 0.5)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 COLOURS = CURVE, ACCENT, "#2a9d5c", "#e08a00", "#8a4fbf", "#00a0b0", "#8c564b", "#e377c2"
 LOOKS = tuple(product(("-", "--", ":"), COLOURS))
 SHOWN_ENERGY, NARROWEST_VIEW, LONGEST_LABEL = 0.8, 4, 40
-SMALLEST_ERROR, SMALLEST_GRAM = 1e-13, 1e-6
+SMALLEST_ERROR, SMALLEST_GRAM = 1e-13, 1e-9
 TITLES = (
     "F(x)",
     "G(ω), which lies between the Riesz bounds A and B",
@@ -81,14 +81,11 @@ def _spectra(found: Analysis, x: Floats, turns: Floats) -> list[tuple[Floats, Fl
     if found.kernel is None:
         return []
     zak = found.zak
-    gram = found.gram(np.pi * turns)
-    gram = np.maximum(gram, found.lower if found.lower > 0 else SMALLEST_GRAM * np.nanmax(gram))
-    errors = np.sqrt(found.kernel.interpolated(np.pi * turns)).clip(SMALLEST_ERROR)
     places, total = zak.lattice.panels.curve(zak.total)
     return [
-        (turns, gram),
+        (turns, found.gram(np.pi * turns).clip(zak.lattice.noise**2)),
         (x, np.interp(x, places, total.real, period=1)),
-        (turns, np.where(np.isnan(gram), np.nan, errors)),
+        (turns, np.sqrt(found.error_kernel(np.pi * turns)).clip(SMALLEST_ERROR)),
     ]
 
 
@@ -97,13 +94,15 @@ def _set_limits(panels: list[Any], decaying: list[Floats]) -> None:
     shapes, grams, sums, _ = panels
     if not decaying:
         for axis in panels[1:]:
+            axis.tick_params(left=False, labelleft=False, which="both")
             axis.text(0.5, 0.7, "not found", color=DATA, ha="center", transform=axis.transAxes)
         return
     values = np.ma.masked_invalid(decaying)
     low, high = min(values.min(), 0), max(values.max(), 0)
     if high > low:
         shapes.set_ylim(low - 0.1 * (high - low), high + 0.1 * (high - low))
-    low, high = grams.get_ylim()
-    grams.set_ylim(min(low, high / 4), max(high, 2 * low))
+    high = grams.dataLim.y1
+    low = max(grams.dataLim.y0, SMALLEST_GRAM * high)  # A zero runs off the bottom.
+    grams.set_ylim(low / 2, 2 * high)
     low, high = sums.get_ylim()
     sums.set_ylim(min(low, 0.9), max(high, 1.1))

@@ -12,7 +12,7 @@ OCTAVES, POINTS_AN_OCTAVE, FITTED_OCTAVES = 33, 1024, 8
 # Shares of the peak: what is nothing, and the highest level that counts as a floor put under F.
 NEGLIGIBLE, HIGHEST_FLOOR = 1e-17, 1e-12
 CLIFF = 8  # A fall by this factor in one octave is no slow tail.
-OFF_CENTRE = 2
+OFF_CENTRE, CLEAR_OF_ROUNDING = 2, 300
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,23 @@ class Tails:
     @property
     def decay(self) -> float:
         """The p with which F falls like |x|⁻ᵖ at the end of the survey."""
-        last = self.energies[1:][-FITTED_OCTAVES:]
         if not np.isfinite(self.energies).all():
             return -np.inf
+        last = self.energies[1 : self._clear_octaves][-FITTED_OCTAVES:]
         if len(last) < 2 or not last.all():
             return np.inf
         return float(1 - np.polyfit(np.arange(len(last)), np.log2(last), 1)[0]) / 2
 
     def settles_within(self, distance: float) -> bool:
         """Whether all that lies farther out is a small tail that keeps falling."""
-        tail = self.envelope[int(np.log2(distance)) :]
+        tail = self.envelope[int(np.log2(distance)) : self._clear_octaves]
         return bool(np.all(tail < 0.1 * self.peak) and np.all(tail[2:] < tail[:-2]))
+
+    @property
+    def _clear_octaves(self) -> int:
+        """Past these, a tail that is a difference of larger terms has few digits left."""
+        is_clear = self.envelope > CLEAR_OF_ROUNDING * self.precision * self.peak
+        return len(is_clear) - int(is_clear[::-1].argmax())
 
 
 def survey(function: Generator, centre: int = 0) -> Tails:
