@@ -88,5 +88,8 @@ def embed(
     aside = is_printed(output)
     say("\n".join([*(f"Note: {note}" for note in record.notes), repr(attractor)]), aside=aside)
     say_written(output, plot, save, aside=aside)
+    fewest = int(attractor.false_neighbours.choice)
+    if output and dimension is None and fewest < attractor.dimension:
+        say(f"For `sincfit discover`, --dimension {fewest} gives simpler equations.", aside=aside)
     if not (output or plot or save):
         say("Add -o OUT.csv for the coordinates, --plot OUT.png for a plot.")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
-from scipy.signal import find_peaks
 from scipy.special import entr
 
 from sincfit.embedding.neighbours import neighbours
@@ -107,8 +106,9 @@ def _information(values: Floats, starts: Ints, lags: Ints) -> Floats:
 
 
 def _first_minimum(bits: Floats, track: Track) -> float:
-    dips = find_peaks(-bits, prominence=DEPTH * bits)[0]
-    if not len(dips) or dips[0] > track.cycle / 2:
+    first_rise = np.argmax(bits > (1 + DEPTH) * np.minimum.accumulate(bits))
+    dip = int(np.argmin(bits[: first_rise + 1]))
+    if not 0 < dip < min(first_rise, track.cycle / 2):
         return track.cycle / 4  # where a sine's lies
-    before, at, after = bits[dips[0] - 1 : dips[0] + 2]
-    return float(dips[0] + (before - after) / (2 * (before - 2 * at + after) + 1e-300))
+    before, at, after = bits[dip - 1 : dip + 2]
+    return float(dip + (before - after) / (2 * (before - 2 * at + after) + 1e-300))

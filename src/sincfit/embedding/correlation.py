@@ -1,5 +1,7 @@
 """The correlation dimension, from Grassberger and Procaccia's count of close pairs."""
 
+from itertools import product
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -12,8 +14,9 @@ RADII = 2 ** (np.arange(-27, -2) / 3)
 MOST_PAIRS, FEWEST_PAIRS = 2 * 10**7, 1000
 # Radii under this many errors of the curve show the noise's dimension.
 CLEAR = 5.0
-# A plateau spans this many of the radii's steps or more, and its slopes vary by up to this share.
-SHORTEST, FLAT = 5, 0.06
+# A plateau spans this many of the radii's steps or more. Its slopes vary by up to the first share
+# or, if there is none so flat, the second.
+SHORTEST, FLAT = 5, (0.06, 0.12)
 
 
 def correlation_dimension(states: Track) -> Estimate:
@@ -28,9 +31,9 @@ def correlation_dimension(states: Track) -> Estimate:
     if len(radii) - lowest <= SHORTEST:
         return curve.withheld("the record is too noisy")
     # The dimension is a limit at small radii, so the first plateau is taken, and all of it.
-    for low in range(lowest, len(radii) - SHORTEST):
+    for flat, low in product(FLAT, range(lowest, len(radii) - SHORTEST)):
         high = low
-        while high < len(radii) and np.ptp(slopes[low : high + 1]) < FLAT * slopes[low] + 0.02:
+        while high < len(radii) and np.ptp(slopes[low : high + 1]) < flat * slopes[low] + 0.02:
             high += 1
         if high - low > SHORTEST:
             plateau, read = slopes[low:high], (float(radii[low]), float(radii[high - 1]))

@@ -26,7 +26,7 @@ class Modes:
     @classmethod
     def of(cls, track: Track, lags: NDArray[Any]) -> "Modes":
         starts = spread_out(track.starts(lags[-1]), MOST_ROWS)
-        gram = np.sum([rows.T @ rows for rows in _blocks(track, starts, lags)], axis=0)
+        gram = np.asarray(sum(rows.T @ rows for rows in _blocks(track, starts, lags)))
         powers, vectors = np.linalg.eigh(gram / (len(starts) * len(lags)))
         # A solver may return either sign; this one makes the first mode rise with the signal.
         vectors *= np.copysign(1, np.exp(np.linspace(0, 1, len(vectors))) @ vectors)

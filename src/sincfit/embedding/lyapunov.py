@@ -16,7 +16,7 @@ from sincfit.support.arrays import Floats, Ints, Mask
 PASSES, NODES_A_PASS = 12, 5
 # The rate is found for steps of 1 to STRIDES quarter cycles, and read from the first READ.
 STRIDES, READ = 5, 3
-MOST_REFERENCES, FEWEST_REFERENCES, BLOCKS = 2400, 100, 10
+MOST_REFERENCES, FEWEST_REFERENCES, BLOCKS = 1800, 100, 10
 # Directions in which the passes spread less than this share of the whole are noise. They are
 # curvature below this multiple of the passes' distance over the attractor's size.
 THIN, CURVED = 0.11, 4.0

@@ -60,7 +60,7 @@ def _draw_orbit(axis: Axes, attractor: "Attractor") -> None:
     else:
         lines = _smoothly(t, np.column_stack(columns[:count]), attractor.origin.step).T
         width = float(np.clip(25 / np.sqrt(len(t)), 0.15, 1))
-        axis.plot(*lines, color=CURVE, lw=width, alpha=min(0.3 + width, 1))
+        axis.plot(*lines, color=CURVE, lw=width, alpha=min(0.5 + width, 1))
     axis.set(**dict(zip(["xlabel", "ylabel", "zlabel"], names[:count], strict=False)))
 
 
