@@ -106,7 +106,7 @@ def _information(values: Floats, starts: Ints, lags: Ints) -> Floats:
 
 
 def _first_minimum(bits: Floats, track: Track) -> float:
-    first_rise = np.argmax(bits > (1 + DEPTH) * np.minimum.accumulate(bits))
+    first_rise = int(np.argmax(bits > (1 + DEPTH) * np.minimum.accumulate(bits)))
     dip = int(np.argmin(bits[: first_rise + 1]))
     if not 0 < dip < min(first_rise, track.cycle / 2):
         return track.cycle / 4  # where a sine's lies
