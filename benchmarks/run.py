@@ -13,6 +13,7 @@ NAMES = (
     "long_records",
     "equations",
     "hard_systems",
+    "attractors",
     "activation",
     "networks",
     "sound",

@@ -1,4 +1,5 @@
 from . import lifting as lifting
+from . import theory as theory
 from .dynamics.discovery import discover as discover
 from .dynamics.model import Model as Model
 from .embedding.embedding import embed as embed

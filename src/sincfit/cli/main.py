@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 import sincfit
+from sincfit.cli.analyse import analyse
 from sincfit.cli.discover import discover
+from sincfit.cli.embed import embed
 from sincfit.cli.evaluate import evaluate
 from sincfit.cli.fit import fit
 from sincfit.cli.image import image
@@ -32,6 +34,8 @@ app.command("train")(train)
 app.command("eval")(evaluate)
 app.command("discover")(discover)
 app.command("simulate")(simulate)
+app.command("embed")(embed)
+app.command("analyse")(analyse)
 
 
 def _show_version(asked: bool) -> None:
