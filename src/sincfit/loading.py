@@ -16,6 +16,7 @@ KINDS = {
     "field": "sincfit.nn:Field",
     "denoiser": "sincfit.nn:Denoiser",
     "image": "sincfit:Image",
+    "radiance": "sincfit.nerf:RadianceField",
     "surface": "sincfit:Surface",
 }
 

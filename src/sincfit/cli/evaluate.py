@@ -48,6 +48,8 @@ def evaluate(
     kind = type(result).__name__  # Naming the classes themselves would import all of them.
     if kind == "Model":
         raise InputError(f"{model}: this holds equations; use `sincfit simulate` for it")
+    if kind == "RadianceField":
+        raise InputError(f"{model}: this holds a radiance field; use `sincfit nerf render` for it")
     if kind == "Denoiser":
         raise InputError(f"{model}: a denoiser needs an image; call sincfit.load(path)(image)")
     table = {"derivative": derivative, "at": at, "step": step, "points": points}

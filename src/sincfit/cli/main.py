@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import sincfit
+from sincfit.cli import nerf
 from sincfit.cli.analyse import analyse
 from sincfit.cli.discover import discover
 from sincfit.cli.embed import embed
@@ -36,6 +37,7 @@ app.command("discover")(discover)
 app.command("simulate")(simulate)
 app.command("embed")(embed)
 app.command("analyse")(analyse)
+app.add_typer(nerf.app, name="nerf")
 
 
 def _show_version(asked: bool) -> None:

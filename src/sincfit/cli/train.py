@@ -86,10 +86,8 @@ def train(
         ),
     )
     write = output and renderings.writer(source.about, output, renderings.Wish(), source.x)
-    if checkpoint and checkpoint.exists():
-        say(f"Found {checkpoint}, from an interrupted run", aside=True)
     quiet = warnings.catch_warnings(action="ignore", category=FitWarning)
-    with naming(source.name), quiet, _resumable(checkpoint):
+    with naming(source.name), quiet, resumable(checkpoint):
         field = sincfit.nn.fit(
             source.x,
             source.y,
@@ -121,8 +119,10 @@ def train(
 
 
 @contextmanager
-def _resumable(checkpoint: Path | None) -> Iterator[None]:
+def resumable(checkpoint: Path | None) -> Iterator[None]:
     """A scheduler's request to stop is taken like Ctrl-C, on which the run is saved."""
+    if checkpoint and checkpoint.exists():
+        say(f"Found {checkpoint}, from an interrupted run", aside=True)
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield

@@ -58,11 +58,26 @@ def read_image(path: Path) -> NDArray[Any]:
 
     The contents decide the format, not the suffix. NaN in a float TIFF is kept.
     """
-    with naming(path), _open(path) as file, _decoding():
-        is_tiff = imagecodecs.tiff_check(file.read(16))
-        file.seek(0)
-        pixels, orientation = _read_tiff(file) if is_tiff else _read_picture(file)
-    return np.require(_upright(np.atleast_3d(pixels), orientation), requirements=["C", "W"])
+    with naming(path):
+        return upright(*read_stored(path))
+
+
+def read_stored(path: Path) -> tuple[NDArray[Any], object]:
+    """The pixels as they are stored, and the EXIF orientation."""
+    with _open(path) as file, _decoding():
+        pixels, orientation = _read_tiff(file) if _is_tiff(file) else _read_picture(file)
+    return np.atleast_3d(pixels), orientation
+
+
+def read_header(path: Path) -> tuple[tuple[int, int], object]:
+    """The width and the height as they are stored, and the EXIF orientation."""
+    with _open(path) as file, _decoding():
+        if _is_tiff(file):
+            with tifffile.TiffFile(file) as tiff:
+                page = tiff.pages.first
+                return (page.imagewidth, page.imagelength), page.tags.valueof("Orientation")
+        with _identify(file) as image:
+            return image.size, _orientation(image)
 
 
 def check_image_output(path: Path, shape: tuple[int, int, int]) -> None:
@@ -112,6 +127,12 @@ def _open(path: Path) -> BinaryIO:
         return path.open("rb")
     except OSError as error:
         raise InputError(f"cannot read it ({error.strerror}); check the name") from error
+
+
+def _is_tiff(file: BinaryIO) -> bool:
+    start = file.read(16)
+    file.seek(0)
+    return bool(imagecodecs.tiff_check(start))
 
 
 @contextmanager
@@ -183,6 +204,9 @@ def _read_picture(file: BinaryIO) -> tuple[NDArray[Any], object]:
 
 
 def _orientation(image: Image.Image) -> object:
+    # Pillow would decode a whole PNG to look for a tag after the pixels.
+    if image.format == "PNG" and "exif" not in image.info:
+        return None
     try:
         return image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError, struct.error):  # Viewers pass over broken EXIF too.
@@ -267,14 +291,14 @@ def _from_palette(pixels: NDArray[Any], palette: NDArray[Any]) -> NDArray[Any]:
     return palette.take(pixels[..., 0], axis=0)
 
 
-def _upright(pixels: NDArray[Any], orientation: object) -> NDArray[Any]:
+def upright(pixels: NDArray[Any], orientation: object) -> NDArray[Any]:
     if orientation in (5, 6, 7, 8):
         pixels = pixels.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         pixels = pixels[:, ::-1]
     if orientation in (3, 4, 7, 8):
         pixels = pixels[::-1]
-    return pixels
+    return np.require(pixels, requirements=["C", "W"])
 
 
 def _like(values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

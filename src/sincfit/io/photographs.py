@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import imagecodecs
 import numpy as np
-import tifffile
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -47,17 +45,7 @@ class Header(NamedTuple):
 
 
 def read_header(path: Path) -> Header:
-    with images._open(path) as file, images._decoding():
-        is_tiff = imagecodecs.tiff_check(file.read(16))
-        file.seek(0)
-        if is_tiff:
-            with tifffile.TiffFile(file) as tiff:
-                page = tiff.pages.first
-                return Header((page.imagewidth, page.imagelength), page.tags.valueof("Orientation"))
-        with images._identify(file) as image:
-            # Pillow would decode a whole PNG to look for a tag after the pixels.
-            may_be_tagged = image.format != "PNG" or "exif" in image.info
-            return Header(image.size, images._orientation(image) if may_be_tagged else None)
+    return Header(*images.read_header(path))
 
 
 def read_rgba(path: Path, stated: Size, size: Size) -> NDArray[np.uint8]:
@@ -97,13 +85,10 @@ def _read_matched(path: Path, stated: Size) -> NDArray[Any]:
     with naming(path):
         header = read_header(path)
         is_turned = header.matched(stated) != header.size
-        with images._open(path) as file, images._decoding():
-            is_tiff = imagecodecs.tiff_check(file.read(16))
-            file.seek(0)
-            pixels, _ = images._read_tiff(file) if is_tiff else images._read_picture(file)
+        pixels, _ = images.read_stored(path)
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels).clip(0, 1)
-    return images._upright(np.atleast_3d(pixels), header.orientation if is_turned else None)
+    return images.upright(pixels, header.orientation if is_turned else None)
 
 
 def _is_scaled_copy(size: Size, other: Size) -> bool:

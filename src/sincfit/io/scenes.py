@@ -85,6 +85,13 @@ def read_poses(path: Path | str, like: Camera) -> list[Camera]:
     return cameras
 
 
+def named_images(path: Path) -> list[Path]:
+    """The images that a JSON file's frames name, where they exist."""
+    finder = ImageFinder(path.parent)
+    named = (frame.image for frame in read_transforms(path).frames)
+    return [found for image in named if image and (found := finder.find(image))]
+
+
 def _sources(path: Path) -> dict[str, Path]:
     """The JSON file of each split, the one for training first."""
     try:

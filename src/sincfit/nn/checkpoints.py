@@ -9,6 +9,9 @@ from sincfit.nn.training import Trainer
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, read_model, write_model
 
+FOREIGN = "not a checkpoint of these samples and options"
+CURE = "delete it to start again, or choose another name"
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -23,17 +26,26 @@ class Checkpoint:
         write_model(self.path, ModelFile(model.kind, settings, {**model.arrays, **arrays}))
 
     def restore(self, trainer: Trainer) -> None:
-        if not self.path.exists():
+        model = read_checkpoint(self.path, json.dumps(self.identity))
+        if model is None:
             return
-        cure = "delete it to start again, or choose another name"
-        try:
-            model = read_model(self.path)
-        except InputError as error:
-            raise InputError(f"{self.path}: not a readable checkpoint; {cure}") from error
-        if model.settings.get("run") != json.dumps(self.identity) or not _same_loss(trainer, model):
-            raise InputError(f"{self.path}: not a checkpoint of these samples and options; {cure}")
+        if not _same_loss(trainer, model):
+            raise InputError(f"{self.path}: {FOREIGN}; {CURE}")
         trainer.network.load_state_dict(tensors_under("network.", model))
         trainer.restore(model.settings["progress"], lambda prefix: tensors_under(prefix, model))
+
+
+def read_checkpoint(path: Path, run: str) -> ModelFile | None:
+    """What this same run has saved, if anything."""
+    if not path.exists():
+        return None
+    try:
+        model = read_model(path)
+    except InputError as error:
+        raise InputError(f"{path}: not a readable checkpoint; {CURE}") from error
+    if model.settings.get("run") != run:
+        raise InputError(f"{path}: {FOREIGN}; {CURE}")
+    return model
 
 
 def _same_loss(trainer: Trainer, model: ModelFile) -> bool:

@@ -1,7 +1,6 @@
 """`sincfit.nn.fit`: from samples to a trained field."""
 
 import math
-import time
 import warnings
 from os import PathLike
 from pathlib import Path
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from sincfit.nn import recipe as recipes
 from sincfit.nn.activations import ActivationLike
+from sincfit.nn.budget import Budget
 from sincfit.nn.checkpoints import Checkpoint
 from sincfit.nn.encodings import Encoding, as_encoding
 from sincfit.nn.field import Field, Layout
@@ -22,8 +22,8 @@ from sincfit.nn.report import Report
 from sincfit.nn.samples import Grid, Samples
 from sincfit.nn.survey import Survey, survey
 from sincfit.nn.tensors import Seed, as_count, as_tensor, choose_device, column_names
-from sincfit.nn.training import Budget, Trainer
-from sincfit.support.arrays import as_positive, as_positives
+from sincfit.nn.training import Trainer
+from sincfit.support.arrays import as_positives
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.files import check_outputs
 from sincfit.support.progress import progress_bar
@@ -90,11 +90,7 @@ def fit(
     >>> print(field(np.pi, nu=1).round(2))
     -1.0
     """
-    budget = Budget(
-        math.inf if steps is None else as_count(steps, "steps"),
-        math.inf if seconds is None else as_positive(seconds, "seconds"),
-        time.perf_counter(),
-    )
+    budget = Budget.of(steps, seconds)
     if holdout is not None and not 0 <= holdout <= 0.5:
         raise InputError(f"holdout must be a share from 0 to 0.5, not {holdout}")
     if compile and loss is not None:

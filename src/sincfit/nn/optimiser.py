@@ -37,7 +37,7 @@ class NaturalGradient:
         seen: dict[str, list[Tensor]] = {}
 
         def keep(key: str, batch: Tensor | None) -> None:
-            if batch is not None:
+            if batch is not None and batch.numel():
                 seen.setdefault(key, []).append(_rows(batch))
 
         def watch(index: int, layer: nn.Module, given: Any, z: Tensor) -> None:

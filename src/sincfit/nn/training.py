@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
@@ -11,28 +10,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from sincfit.nn.budget import Budget
 from sincfit.nn.objective import Objective
 from sincfit.nn.optimiser import NaturalGradient
 from sincfit.nn.recipe import Recipe
 from sincfit.support.errors import TrainingError
 
 CHECK_STEPS, HELD_OUT_CHECK_STEPS = 16, 8
-CHECKPOINT_SECONDS = 30
 MOST_RECOVERIES = 5
 PATIENCE, COOLING = 96, 32  # steps
 SIGN_RATE = 2e-3
 EXACT = 1e-11  # a scaled squared error that float32 cannot improve on
 CURE = "check that it has finite gradients, and selects the rows whose y is not NaN"
 KEEPS_DIVERGING = f"the loss keeps diverging; {CURE}"
-
-
-@dataclass(frozen=True)
-class Budget:
-    """Training ends when either is spent. Seconds count from `began`, on `time.perf_counter`."""
-
-    steps: float
-    seconds: float
-    began: float
 
 
 @dataclass
@@ -64,28 +54,15 @@ class Trainer:
         self, budget: Budget, advance: Callable[[float], object], save: Callable[[], None]
     ) -> None:
         """Train, calling `advance` with each share of the budget spent, and `save` now and then."""
-        progress, earlier = self.progress, self.progress.seconds
-        saved = now = time.perf_counter()
-        pace = shown = 0.0
+        progress = self.progress
         interval = HELD_OUT_CHECK_STEPS if self.objective.batches.held_out else CHECK_STEPS
-        while not progress.stopped:
-            progress.seconds = earlier + now - budget.began
-            # The last step, and the check after it, must also fit in the time.
-            spent = max(progress.step / budget.steps, (progress.seconds + pace) / budget.seconds)
-            if spent >= 1 and progress.step:
+        for spent in budget.shares(progress, advance, save):
+            if progress.stopped:
                 break
-            advance(min(spent, 1) - shown)
-            shown = min(spent, 1)
-            self._step(min(1 - shown, (progress.last_step - progress.step) / COOLING))
+            self._step(min(1 - spent, (progress.last_step - progress.step) / COOLING))
             if progress.step % interval == 0:
                 self._check()
-            if now - saved > CHECKPOINT_SECONDS:
-                save()
-                saved = now
-            previous, now = now, time.perf_counter()
-            pace += 0.2 * (1.5 * (now - previous) - pace)
         self._finish()
-        progress.seconds = earlier + time.perf_counter() - budget.began
 
     def state(self) -> tuple[str, dict[str, Tensor]]:
         """All that a later run needs besides the weights."""

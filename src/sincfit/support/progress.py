@@ -5,7 +5,9 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[float], object]]:
+def progress_bar(
+    label: str | Callable[[], str], total: float, shown: bool
+) -> Iterator[Callable[[float], object]]:
     """Yields a function that advances the bar, which appears only if the run takes a while."""
     if not shown:
         yield lambda amount: None
@@ -14,8 +16,13 @@ def progress_bar(label: str, total: float, shown: bool) -> Iterator[Callable[[fl
 
     layout = "{desc}: {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
     # A hair more than the total, so that rounding in the sum never overruns the bar.
-    with tqdm(desc=label, total=total * 1.000001, delay=2, leave=False, bar_format=layout) as bar:
-        yield bar.update
+    with tqdm(total=total * 1.000001, delay=2, leave=False, bar_format=layout) as bar:
+
+        def advance(amount: float) -> None:
+            bar.set_description_str(label() if callable(label) else label, refresh=False)
+            bar.update(amount)
+
+        yield advance
 
 
 @contextmanager

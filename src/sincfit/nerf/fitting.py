@@ -1,0 +1,152 @@
+"""`sincfit.nerf.train`: from posed photographs to a radiance field."""
+
+import json
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from sincfit.io.scenes import Scene, View, read_scene
+from sincfit.nerf.growth import FIRST_SIDE
+from sincfit.nerf.lattice import Lattice
+from sincfit.nerf.pixels import Pixels, usual_downscale
+from sincfit.nerf.placing import find_space
+from sincfit.nerf.result import MEDIA, RadianceField, Report
+from sincfit.nerf.team import Team, device_for
+from sincfit.nerf.training import Progress, Trainer
+from sincfit.nn.activations import ACTIVATIONS
+from sincfit.nn.budget import Budget
+from sincfit.nn.checkpoints import read_checkpoint
+from sincfit.nn.field import tensors_under
+from sincfit.nn.tensors import Seed, as_count, as_tensor
+from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.files import check_outputs
+from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.progress import progress_bar
+
+USUAL_STEPS = 6000
+USUAL_SIZES = {"hybrid": (64, 2), "plain": (128, 4)}  # a network's width and hidden layers
+FEWEST_VIEWS, HOLDOUT = 3, 8
+
+
+def train(
+    scene: Scene | str | PathLike[str],
+    *,
+    seconds: float | None = None,
+    steps: int | None = None,
+    model: str = "hybrid",
+    activation: str = "sinc",
+    width: int | None = None,
+    hidden_layers: int | None = None,
+    holdout: int = HOLDOUT,
+    downscale: int | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    device: str | torch.device | None = None,
+    rng: Seed = 0,
+    progress: bool = False,
+) -> RadianceField:
+    """Train a radiance field on posed photographs.
+
+    Parameters
+    ----------
+    scene : a folder with a transforms.json, that file, or a `Scene`.
+    seconds, steps : training ends when either is spent; by default after 6,000 steps.
+    model : "hybrid", a lattice with a small network on top, or "plain", the paper's network.
+    activation : "sinc", "sine", "gaussian", "gabor", "finer", "hermite" or "relu".
+    width, hidden_layers : the size of the network; 64 and 2, or for a plain one 128 and 4.
+    holdout : if the scene names no test views, one in this many is kept aside; 0 keeps none.
+    downscale : divides the images' sides. By default they are brought down to about a megapixel.
+    checkpoint : a file that the run is saved to as it goes, and resumes from if it exists.
+    device : CUDA by default, when there is one.
+    rng : seeds the weights and the batches.
+    progress : show a bar with the PSNR on standard error.
+
+    Under `torchrun`, the processes share the work, and each returns the same field.
+    """
+    budget = Budget.of(USUAL_STEPS if steps is None and seconds is None else steps, seconds)
+    if model not in MEDIA:
+        raise InputError(f"unknown model {model!r}; use {' or '.join(MEDIA)}")
+    if not isinstance(activation, str):
+        raise InputError(f"activation must be a name: one of {', '.join(ACTIVATIONS)}")
+    place, generator = device_for(device), np.random.default_rng(rng)
+    sizes = zip((width, hidden_layers), USUAL_SIZES[model], strict=True)
+    width, hidden_layers = (usual if given is None else given for given, usual in sizes)
+    lattice = Lattice.whole(FIRST_SIDE, place)
+    with torch.inference_mode(False), torch.enable_grad(), Team.joined(place) as team:
+        medium = MEDIA[model].untrained(lattice, activation, width, hidden_layers, generator)
+        scene = scene if isinstance(scene, Scene) else read_scene(Path(scene))
+        path = None if checkpoint is None or team.rank else Path(checkpoint)
+        check_outputs([path], scene.files)
+        views = _training_views(scene, holdout)
+        factor = usual_downscale(views) if downscale is None else as_count(downscale, "downscale")
+        pixels, seed = Pixels(views, factor), int(generator.integers(2**63))
+        usual = np.median(pixels.batch(4096, generator)[2][:, :3], axis=0)
+        field = RadianceField(
+            medium.to(place),
+            find_space(pixels),
+            None if pixels.has_alpha else as_tensor(usual, place),
+            pixels.cameras,
+            Report(factor, len(scene.train) + len(scene.test) - len(views)),
+        )
+        run = json.dumps([pixels.checksum, model, medium.settings(), seed])
+        earlier = None if checkpoint is None else team.leaders(path and read_checkpoint(path, run))
+        if earlier:
+            field = RadianceField.from_file(earlier, place)
+        trainer = Trainer(field.medium, field.space, field.background, pixels, team, seed)
+        if earlier:
+            trainer.restore(
+                Progress(**earlier.settings["progress"]), tensors_under("run.", earlier)
+            )
+
+        def save() -> None:
+            if path:
+                _save_run(path, _reported(field, trainer), trainer, run)
+
+        def label() -> str:
+            return f"step {trainer.progress.step:,}, {trainer.progress.psnr:.1f} dB"
+
+        with progress_bar(label, 1, progress and not team.rank) as advance:
+            try:
+                for share in budget.shares(trainer.progress, advance, save, team.latest):
+                    trainer.step(share)
+            except KeyboardInterrupt:
+                save()
+                raise
+        save()
+    field = _reported(field, trainer)
+    field.medium.requires_grad_(False).zero_grad()
+    for text in field.warnings:
+        warnings.warn(text, FitWarning, stacklevel=2)
+    return field
+
+
+def _training_views(scene: Scene, holdout: int) -> Sequence[View]:
+    if holdout != 0 and as_count(holdout, "holdout") < 2:
+        raise InputError("holdout is 1, which leaves nothing to train on; give 0, or 2 or more")
+    period = holdout if holdout and not scene.test and len(scene.train) >= holdout else math.inf
+    views = [view for index, view in enumerate(scene.train) if period == math.inf or index % period]
+    if len(views) < FEWEST_VIEWS:
+        raise InputError(
+            f"too few views: it needs {FEWEST_VIEWS} to train on, and has {len(views)}"
+        )
+    return views
+
+
+def _reported(field: RadianceField, trainer: Trainer) -> RadianceField:
+    progress, team = trainer.progress, trainer.team
+    where = str(team.device) + (f", in {team.size} processes" if team.size > 1 else "")
+    facts = progress.step, progress.seconds, where, progress.psnr
+    return replace(field, report=Report(field.report.downscale, field.report.held_out, *facts))
+
+
+def _save_run(path: Path, field: RadianceField, trainer: Trainer, run: str) -> None:
+    """A checkpoint is a whole model too, so it can be rendered while training goes on."""
+    model = field.to_file()
+    settings = model.settings | {"run": run, "progress": asdict(trainer.progress)}
+    arrays = {f"run.{name}": each.numpy(force=True) for name, each in trainer.state().items()}
+    write_model(path, ModelFile(model.kind, settings, {**model.arrays, **arrays}))

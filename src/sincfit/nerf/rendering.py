@@ -1,0 +1,62 @@
+"""Whole images of a medium, a few rays at a time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sincfit.core.cameras import Camera
+from sincfit.core.splines import Singles
+from sincfit.nerf.medium import Light, Medium
+from sincfit.nerf.space import Arcs, Space
+from sincfit.nn.tensors import as_tensor
+
+RAYS_AT_ONCE = {"hybrid": 8192, "plain": 512}  # on a CPU
+CUDA_FACTOR = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Rendering:
+    colour: Singles  # (height, width, 3), from 0 to 1, on white where it is transparent
+    opacity: Singles  # 1 throughout if the photographs had no alpha
+    depth: Singles  # along the camera's axis, to where half the light has come from; or NaN
+
+    @property
+    def rgba(self) -> Singles:
+        """With straight alpha, as image files hold it."""
+        alpha = self.opacity[..., None]
+        colour = (self.colour - 1 + alpha) / alpha.clip(1e-3)
+        return np.concatenate([colour.clip(0, 1), alpha], axis=-1)
+
+
+@torch.no_grad()
+def render(medium: Medium, space: Space, background: Tensor | None, camera: Camera) -> Rendering:
+    device, local = medium.lattice.low.device, camera.local_directions()
+    directions = as_tensor(local.reshape(-1, 3) @ camera.rotation.T.astype(np.float32), device)
+    origin, parts = space.origins([camera], device), []
+    size = RAYS_AT_ONCE[medium.name] * (CUDA_FACTOR if device.type == "cuda" else 1)
+    for along in torch.split(directions, size):
+        arcs = Arcs.of(origin.expand_as(along), along)
+        light: Light = medium(arcs)
+        opacity = light.opacity[:, None].clamp(max=1)
+        colour = light.colour.clamp(min=0).minimum(opacity)
+        if background is not None:
+            colour, opacity = colour + (1 - opacity) * background, torch.ones_like(opacity)
+        lengths = arcs.middle + arcs.radius * _median_angles(light, medium.lattice.step).tan()
+        parts.append(torch.cat([colour + (1 - opacity), opacity, lengths[:, None]], dim=1).cpu())
+    image = torch.cat(parts).numpy().reshape(camera.height, camera.width, 5)
+    depth = image[..., 4] * np.float32(space.scale) * -local[..., 2]
+    return Rendering(image[..., :3].clip(0, 1), image[..., 3], depth)
+
+
+def _median_angles(light: Light, step: float) -> Tensor:
+    """Where each ray has lost half its light, taking a sample to fill its step evenly."""
+    samples = light.samples
+    shares = (math.log(2) - samples.before(light.thickness)) / light.thickness
+    is_median = (shares >= 0) & (shares < 1)
+    steps = torch.full_like(light.first, math.nan)
+    steps[samples.rays[is_median]] = (samples.steps + shares - 0.5)[is_median]
+    angles = light.first + step * steps
+    return angles.where(angles < math.pi / 2 - step, math.nan)

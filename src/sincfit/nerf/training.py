@@ -1,0 +1,167 @@
+"""The steps that fit a medium to pixels."""
+
+import math
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sincfit.nerf import table
+from sincfit.nerf.growth import USED, Growth
+from sincfit.nerf.medium import Light, Medium
+from sincfit.nerf.pixels import Pixels
+from sincfit.nerf.space import Arcs, Space
+from sincfit.nerf.team import Team
+from sincfit.nerf.voxels import Voxels
+from sincfit.nn.optimiser import NaturalGradient
+from sincfit.nn.tensors import as_tensor
+from sincfit.support.errors import TrainingError
+
+SAMPLES = {"hybrid": 16_000, "plain": 8_000}  # in a step on a CPU
+CUDA_FACTOR, CORNERS_A_SAMPLE = 16, 16  # A step reads every corner, so many need more samples.
+FEWEST_RAYS, RAY_COST = 128, 2  # The cost is in samples.
+TABLE_RATES, NETWORK_RATE, BACKGROUND_RATE = (0.15, 0.04), 0.02, 0.003
+MOST_CHANGE, DAMPING, REFRESH = 0.1, 0.01, 10
+FULL_RATE, LAST_RATE = 0.2, 0.03  # the share of the budget before rates fall, and where they end
+SPREAD = 0.01  # the penalty on the distances between the places where a ray gathers light
+VARIATION, COMPARED = 3e-4, 12  # that on features' differences, for one sample in so many
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    stage: int = 0
+    stage_began: int = 0
+    rays: int = FEWEST_RAYS  # in the next step
+    error: float = 0.0  # a running mean of the squared error
+
+    @property
+    def psnr(self) -> float:
+        return -10 * math.log10(max(self.error, 1e-10))
+
+
+class Trainer:
+    def __init__(
+        self,
+        medium: Medium,
+        space: Space,
+        background: Tensor | None,
+        pixels: Pixels,
+        team: Team,
+        seed: int,
+    ) -> None:
+        """`background` is learnt in place. With None, alpha shows what is empty."""
+        self.medium, self.background, self.pixels = medium, background, pixels
+        self.team, self.seed, self.progress = team, seed, Progress()
+        self.origins = space.origins(pixels.cameras, team.device)
+        self.growth = Growth(medium.finest * space.footprint(pixels.cameras))
+        networks = medium.networks().values()
+        scales = [
+            scale
+            for each in networks
+            for scale in [each.activation.spread / each.activation.omega] * each.hidden_layers + [1]
+        ]
+        self.optimiser = NaturalGradient([x for each in networks for x in each.linears()], scales)
+        self.optimiser.damping = DAMPING
+        self._begin_stage()
+
+    def step(self, share: float) -> None:
+        progress, optimiser = self.progress, self.optimiser
+        steps = progress.step - progress.stage_began
+        visits = steps * self._samples * self.team.size / self._occupied
+        if self.growth.is_due(progress.stage, share, steps, visits):
+            self._grow()
+        rng = np.random.default_rng([self.seed, progress.step, self.team.rank])
+        measures = progress.step < 3 or progress.step % REFRESH == 0
+        with optimiser.measuring() if measures else nullcontext():
+            light, misses = self._misses(rng)
+            error = misses.square().mean()
+            (error + self._penalty(light, rng) / len(misses)).backward()  # type: ignore[no-untyped-call]
+        if not math.isfinite(error.item()):
+            raise TrainingError("the loss is no longer finite; try another activation or seed")
+        if measures and self.team.size > 1:
+            self._take_factors(self.team.leaders(_on_cpu(optimiser.factors)))
+        self._descend(
+            LAST_RATE + (1 - LAST_RATE) * min((1 - share) / (1 - FULL_RATE), 1), light, misses
+        )
+        places = light.samples.places[light.weights > USED]
+        self.last_used.view(-1)[self.medium.lattice.numbers(places)] = progress.step
+        progress.step += 1
+        progress.error += (error.item() - progress.error) * max(0.02, 2 / (progress.step + 1))
+        cost = len(light.weights) + RAY_COST * len(misses)
+        progress.rays = max(round(progress.rays * (self._samples / cost) ** 0.3), FEWEST_RAYS)
+
+    def state(self) -> dict[str, Tensor]:
+        """All that a later run needs, besides the field and the progress."""
+        factors = {f"factors.{key}": each for key, each in self.optimiser.factors.items()}
+        used = self.last_used[self.medium.lattice.occupied]
+        return factors | {"last_used": used, "powers": self.powers}
+
+    def restore(self, progress: Progress, state: dict[str, Tensor]) -> None:
+        self.progress = progress
+        self.last_used[self.medium.lattice.occupied] = state.pop("last_used").to(self.team.device)
+        self.powers.copy_(state.pop("powers"))
+        self._take_factors({key.removeprefix("factors."): each for key, each in state.items()})
+
+    def _take_factors(self, factors: dict[str, Tensor]) -> None:
+        self.optimiser.restore({key: each.to(self.team.device) for key, each in factors.items()})
+
+    def _begin_stage(self) -> None:
+        medium, device = self.medium, self.team.device
+        corners = len(medium.table) if isinstance(medium, Voxels) else 0
+        self.powers = torch.zeros(corners, 3, device=device)
+        self.last_used = torch.zeros_like(medium.lattice.occupied, dtype=torch.int32)
+        self._occupied = int(medium.lattice.occupied.count_nonzero())
+        usual = SAMPLES[medium.name] * (CUDA_FACTOR if device.type == "cuda" else 1)
+        self._samples = max(usual, corners // CORNERS_A_SAMPLE)
+        self._render = self.team.averaging(medium)
+
+    def _grow(self) -> None:
+        progress = self.progress
+        # What was used only early in the stage was fog.
+        used = self.team.greatest(self.last_used) >= (progress.stage_began + progress.step) / 2
+        del self._render  # Its hooks must leave the weights before new ones are put on.
+        self.medium.move_to(self.growth.next(self.medium.lattice, used))
+        self._begin_stage()
+        progress.stage, progress.stage_began = progress.stage + 1, progress.step
+
+    def _misses(self, rng: np.random.Generator) -> tuple[Light, Tensor]:
+        device = self.team.device
+        views, directions, rgba = self.pixels.batch(self.progress.rays, rng)
+        origins = self.origins.index_select(0, torch.from_numpy(views).to(device))
+        chance, target = as_tensor(rng.random((len(views), 4)), device), as_tensor(rgba, device)
+        light: Light = self._render(Arcs.of(origins, as_tensor(directions, device)), chance[:, 0])
+        # A random colour behind each ray leaves emptiness as the only way to match alpha 0.
+        behind = chance[:, 1:] if self.background is None else self.background
+        seen = light.colour + (1 - light.opacity[:, None]) * behind
+        return light, seen - torch.lerp(behind, target[:, :3], target[:, 3:])
+
+    def _penalty(self, light: Light, rng: np.random.Generator) -> Tensor:
+        """Mip-NeRF 360's distortion (Barron and others, 2022), and the features' variation."""
+        samples, weights, lattice = light.samples, light.weights, self.medium.lattice
+        gaps = samples.steps * samples.before(weights) - samples.before(weights * samples.steps)
+        penalty = SPREAD * lattice.step * weights @ (2 * gaps + weights / 3)
+        if not isinstance(self.medium, Voxels) or not VARIATION:
+            return penalty
+        here, shares = samples.places[::COMPARED], weights.detach()[::COMPARED] + USED
+        there = here + as_tensor(rng.normal(0, 0.7, here.shape), here.device)
+        ours, theirs = self.medium.sense(torch.cat([here, there]))[1][:, 1:].tensor_split(2)
+        lengths = ((ours - theirs).square().sum(dim=1) + 0.01).sqrt()
+        return penalty + VARIATION * COMPARED * lengths @ (shares * lattice.holds(there))
+
+    @torch.no_grad()
+    def _descend(self, pace: float, light: Light, misses: Tensor) -> None:
+        self.optimiser.step(pace * NETWORK_RATE, pace * MOST_CHANGE, misses.new_tensor(math.inf))
+        if isinstance(self.medium, Voxels):
+            density, features = TABLE_RATES
+            table.descend(self.medium.table, self.powers, (pace * density, pace * features))
+        if self.background is not None:
+            slope = self.team.greatest(((1 - light.opacity) @ misses).sign())
+            self.background.sub_(pace * BACKGROUND_RATE * slope).clamp_(0, 1)
+
+
+def _on_cpu(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {key: each.cpu() for key, each in tensors.items()}

@@ -1,0 +1,92 @@
+"""The default radiance field: spline coefficients near surfaces, with a small network on top.
+
+Features are blended along a ray first, so the network runs once a ray, not once a sample.
+"""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sincfit.nerf import kernels, table
+from sincfit.nerf.lattice import Lattice
+from sincfit.nerf.marching import OPAQUE, Paths, Samples
+from sincfit.nerf.medium import FIRST_DENSITY, Medium
+from sincfit.nerf.plain import view_network
+from sincfit.nn import Network
+from sincfit.nn.activations import ActivationLike
+from sincfit.nn.tensors import as_tensor
+
+FEATURES = kernels.CHANNELS - 1  # The first three are the colour before any sheen.
+SHEEN = 0.25
+CORNERS_AT_ONCE = 2**20
+
+
+class Voxels(Medium):
+    name, faintest, finest = "hybrid", 2e-3, 0.7
+
+    def __init__(self, lattice: Lattice, head: Network) -> None:
+        super().__init__(lattice)
+        self.head = head
+        self.table = nn.Parameter(table.zeros(int(lattice.corners.max()) + 1, lattice.low.device))
+
+    @classmethod
+    def untrained(
+        cls,
+        lattice: Lattice,
+        activation: ActivationLike,
+        width: int,
+        hidden_layers: int,
+        rng: np.random.Generator,
+    ) -> "Voxels":
+        medium = cls(lattice, view_network(FEATURES, activation, width, hidden_layers, rng))
+        medium.table.data.copy_(as_tensor(rng.normal(0, 0.01, medium.table.shape)))
+        medium.table.data[:, 0] = FIRST_DENSITY
+        return medium
+
+    def sense(self, places: Tensor) -> tuple[Tensor, Tensor]:
+        rows = table.interpolate(self.table, self.lattice.corners, places)
+        return rows[:, 0], rows
+
+    def shade(
+        self, samples: Samples, features: Tensor, weights: Tensor, opacity: Tensor, along: Tensor
+    ) -> Tensor:
+        # The density's column goes along unused, which is quicker than cutting it out.
+        blend, cover = samples.blend(features.tanh(), weights)[:, 1:], opacity[:, None]
+        (lit,) = opacity.nonzero().T
+        inputs = torch.cat([blend / (cover + 1e-3), along], dim=1).index_select(0, lit)
+        sheen = torch.zeros_like(along).index_copy(0, lit, self.head(inputs))
+        return (cover + blend[:, :3]) / 2 + SHEEN * cover * sheen
+
+    def march(self, paths: Paths) -> Samples:
+        if not table.is_compiled(self.table):
+            return super().march(paths)
+        lattice, rays = self.lattice, len(paths.ends)
+        found, counts = np.empty((rays, len(paths.turns)), np.int16), np.empty(rays, np.int32)
+        along = table.arrays(paths.arcs, paths.ends, paths.turns)
+        within = table.arrays(lattice.occupied, lattice.clearance, lattice.corners, self.table)
+        limits = lattice.step, math.log(self.faintest / lattice.step), OPAQUE
+        kernels.march(*along, *within, limits, found, counts)
+        return Samples(paths, *map(torch.from_numpy, kernels.pack(found, counts)))
+
+    @torch.no_grad()
+    def move_to(self, lattice: Lattice) -> None:
+        """Each new corner takes the mean of the old ones around it."""
+        old, points = self.lattice, (lattice.corners >= 0).nonzero()
+        moved, ones = table.zeros(len(points), points.device), torch.ones_like(self.table)
+        for rows, part in zip(
+            *(torch.split(each, CORNERS_AT_ONCE) for each in (moved, points)), strict=True
+        ):
+            places = ((lattice.points(part) - old.low) / old.cell).clamp(min=0)
+            places = places.minimum(places.new_tensor(old.shape))
+            cover = table.interpolate(ones, old.corners, places)
+            rows.copy_(table.interpolate(self.table, old.corners, places) / (cover + 1e-6))
+        self.lattice, self.table = lattice, nn.Parameter(moved)
+
+    def describe(self) -> str:
+        head = self.head
+        return (
+            f"{len(self.table):,} corners of a lattice, under "
+            f"{head.hidden_layers} × {head.width} {head.activation.name} units"
+        )
