@@ -3,6 +3,7 @@ import io
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -26,3 +27,13 @@ def command(monkeypatch, capsys, tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def waves(command):
+    """Three small tables, in the command's folder."""
+    t, names = np.linspace(0, 6, 60), ("a.csv", "b.csv", "c.csv")
+    for seed, name in enumerate(names):
+        x = np.sin(t + seed) + np.random.default_rng(seed).normal(0, 0.01, len(t))
+        pd.DataFrame({"t": t, "x": x}).to_csv(name, index=False)
+    return names

@@ -1,7 +1,7 @@
 """`sincfit discover`."""
 
-import sys
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -9,7 +9,8 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say, say_written
+from sincfit.cli.batch.command import TABLES, many_files
+from sincfit.cli.printing import say, say_written, shows_progress
 from sincfit.support.errors import FitWarning, InputError, naming
 from sincfit.support.files import is_printed
 
@@ -21,9 +22,11 @@ def _repeatable(name: str, metavar: str, text: str) -> Any:
     return Option(name, metavar=metavar, help=f"{text} May be repeated.")
 
 
+@many_files(TABLES)
 def discover(
     files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="Tables: records of one system.")
+        list[Path],
+        Argument(metavar="FILE...", help="Tables: records of one system, unless --each."),
     ],
     output: Annotated[
         Path | None,
@@ -79,6 +82,8 @@ def discover(
     decimal: options.Decimal = None,
     date_format: options.DateFormat = None,
     sheet: options.Sheet = None,
+    *,
+    tables: Sequence[Path] = (),  # In place of `output`: one for each file.
 ) -> None:
     """Find the differential equations behind noisy records, and say how far to trust them."""
     from sincfit.cli.outputs import check_requests
@@ -127,10 +132,12 @@ def discover(
             threshold=threshold,
             time_unit=time_unit,
             rng=seed,
-            progress=sys.stderr.isatty(),
+            progress=shows_progress(),
         )
     if output is not None:
-        write_table(output, _states_table(model, records), zone=records[0].zone)
+        write_table(output, _states_table(model, records, slice(None)), zone=records[0].zone)
+    for i, path in enumerate(tables):
+        write_table(path, _states_table(model, records, slice(i, i + 1)), zone=records[i].zone)
     if plot is not None:
         write_plot(plot, model.plot)
     if save is not None:
@@ -138,7 +145,7 @@ def discover(
     aside = json or latex or is_printed(output)
     notes = dict.fromkeys(f"Note: {note}" for record in records for note in record.notes)
     say("\n".join([*notes, repr(model)]), aside=aside)
-    say_written(output, plot, save, aside=aside)
+    say_written(output, *tables, plot, save, aside=aside)
     if json or latex:
         say(model.to_json() if json else model.to_latex())
 
@@ -153,20 +160,19 @@ def _by_state(given: list[str] | None, option: str) -> dict[str, list[str]]:
     return listing
 
 
-def _states_table(model: "sincfit.Model", records: "list[Record]") -> dict[str, Any]:
+def _states_table(model: "sincfit.Model", records: "list[Record]", part: slice) -> dict[str, Any]:
     import numpy as np
 
     from sincfit.io.names import unique_names
 
+    records, runs = records[part], model.runs[part]
     measured, order = model.system.variables.measured, model.system.variables.order
     headings = [records[0].time_name, *model.names, *(f"{name}_d{order}" for name in measured)]
     values = np.vstack(
-        [np.hstack([run.states, run.derivatives[:, -len(measured) :]]) for run in model.runs]
+        [np.hstack([run.states, run.derivatives[:, -len(measured) :]]) for run in runs]
     )
     columns = [np.concatenate([record.t for record in records]), *values.T]
-    if len(model.runs) > 1:
+    if len(runs) > 1:
         headings.append("record")
-        columns.append(
-            np.repeat(np.arange(len(model.runs)) + 1, [len(run.t) for run in model.runs])
-        )
+        columns.append(np.repeat(np.arange(len(runs)) + 1, [len(run.t) for run in runs]))
     return dict(zip(unique_names(headings), columns, strict=True))

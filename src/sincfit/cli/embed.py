@@ -1,6 +1,5 @@
 """`sincfit embed`."""
 
-import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -10,14 +9,16 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say, say_written
+from sincfit.cli.batch.command import TABLES, many_files
+from sincfit.cli.printing import say, say_written, shows_progress, suggest
 from sincfit.support.errors import FitWarning, naming
 from sincfit.support.files import is_printed
 
 
+@many_files(TABLES)
 def embed(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A table of one or several channels, or - for stdin.")
+        Path, Argument(metavar="FILE...", help="Tables of one or several channels, or - for stdin.")
     ],
     output: options.Output = None,
     plot: options.Plot = None,
@@ -75,7 +76,7 @@ def embed(
             time_unit=time_unit,
             names=record.names,
             rng=seed,
-            progress=sys.stderr.isatty(),
+            progress=shows_progress(),
         )
     labels = Labels(record.time_name, record.names, record.units, record.zone)
     attractor = replace(attractor, labels=labels)
@@ -92,4 +93,4 @@ def embed(
     if output and dimension is None and fewest < attractor.dimension:
         say(f"For `sincfit discover`, --dimension {fewest} gives simpler equations.", aside=aside)
     if not (output or plot or save):
-        say("Add -o OUT.csv for the coordinates, --plot OUT.png for a plot.")
+        suggest("Add -o OUT.csv for the coordinates, --plot OUT.png for a plot.")

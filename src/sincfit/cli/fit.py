@@ -1,7 +1,6 @@
 """`sincfit fit`."""
 
 import shlex
-import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +12,8 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say, say_written
+from sincfit.cli.batch.command import TABLES, many_files
+from sincfit.cli.printing import say, say_written, shows_progress, suggest
 from sincfit.support.errors import FitWarning, InputError, naming
 from sincfit.support.files import is_printed
 
@@ -27,10 +27,11 @@ MAP_AXES = [
 ]
 
 
+@many_files(TABLES)
 def fit(
     file: Annotated[
         Path,
-        Argument(metavar="FILE", help="A table: text, xlsx, parquet, npy, npz, or - for stdin."),
+        Argument(metavar="FILE...", help="Tables: text, xlsx, parquet, npy, npz, or - for stdin."),
     ],
     output: options.Output = None,
     plot: options.Plot = None,
@@ -86,7 +87,7 @@ def fit(
         sincfit.fit,
         bandwidth=_bandwidths(bandwidth),
         keep_outliers=keep_outliers,
-        progress=sys.stderr.isatty(),
+        progress=shows_progress(),
     )
     if coordinates is not None:
         from sincfit.cli import maps
@@ -182,4 +183,4 @@ def _report(
     say("\n".join([*(f"Note: {note}" for note in notes), repr(result)]), aside=aside)
     say_written(output, plot, save, aside=aside)
     if not (output or plot or save):
-        say("Add -o OUT.csv for the table, --plot OUT.png for a plot.")
+        suggest("Add -o OUT.csv for the table, --plot OUT.png for a plot.")

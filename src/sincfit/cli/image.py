@@ -1,6 +1,5 @@
 """`sincfit image`."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +9,18 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say, say_written
+from sincfit.cli.batch.command import Formats, many_files
+from sincfit.cli.printing import say, say_written, shows_progress
 from sincfit.support.errors import InputError, naming
 from sincfit.support.files import check_model_output, check_outputs
 
+# Only TIFF holds floats, so it stays TIFF.
+IMAGES = Formats(("png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp"), kept=("tif", "tiff"))
 
+
+@many_files(IMAGES)
 def image(
-    file: Annotated[Path, Argument(metavar="FILE", help="A PNG, JPEG, TIFF, BMP or WebP image.")],
+    file: Annotated[Path, Argument(metavar="FILE...", help="PNG, JPEG, TIFF, BMP or WebP images.")],
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="Write the image.")
     ] = None,
@@ -58,7 +62,7 @@ def image(
     write = output and image_writer(pixels.shape, pixels.dtype.name, output, size, scale)
     with naming(file):
         result = sincfit.fit_image(
-            pixels, known=mask, noise=noise, keep_alpha=keep_alpha, progress=sys.stderr.isatty()
+            pixels, known=mask, noise=noise, keep_alpha=keep_alpha, progress=shows_progress()
         )
     del pixels
     if save:

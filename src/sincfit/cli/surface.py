@@ -1,6 +1,5 @@
 """`sincfit surface`."""
 
-import sys
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,8 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say, say_written
+from sincfit.cli.batch.command import TABLES, Formats, many_files
+from sincfit.cli.printing import say, say_written, shows_progress, suggest
 from sincfit.support.errors import FitWarning, InputError, naming
 from sincfit.support.files import check_model_output, check_outputs, is_printed
 
@@ -17,9 +17,13 @@ if TYPE_CHECKING:
     from sincfit import Surface
 
 
+SHAPES = Formats(("ply", "obj", "stl", "glb", "svg", *TABLES.names))
+
+
+@many_files(SHAPES)
 def surface(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="Points: PLY, OBJ, PCD, LAS, LAZ, XYZ or any table.")
+        Path, Argument(metavar="FILE...", help="Points: PLY, OBJ, PCD, LAS, LAZ, XYZ or any table.")
     ],
     output: Annotated[
         Path | None,
@@ -84,7 +88,7 @@ def surface(
             resolution=resolution,
             keep_outliers=keep_outliers,
             rng=seed,
-            progress=sys.stderr.isatty(),
+            progress=shows_progress(),
         )
     if save:
         result.save(save)
@@ -102,7 +106,7 @@ def surface(
     say("\n".join([*(f"Note: {note}" for note in notes), repr(result)]), aside=aside)
     say_written(output, plot, save, denoised, aside=aside)
     if not (output or plot or save or denoised):
-        say(f"Add -o OUT.{'ply' if result.dimensions == 3 else 'svg'} to write it.")
+        suggest(f"Add -o OUT.{'ply' if result.dimensions == 3 else 'svg'} to write it.")
 
 
 def check_shape_output(output: Path | None, dimensions: int, faces: int | None) -> None:

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,7 @@ def is_printed(output: Path | str | None) -> bool:
 
 
 @contextmanager
-def safe_path(path: Path | str) -> Iterator[Path]:
+def safe_path(path: Path | str, *, new_folders: bool = False) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, and move it into place if the block succeeds.
 
     Devices and pipes, such as /dev/stdout, cannot be replaced and are yielded as they are.
@@ -23,7 +24,9 @@ def safe_path(path: Path | str) -> Iterator[Path]:
     """
     path = Path(path)
     try:
-        if _is_stream(path):
+        if new_folders:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        if is_stream(path):
             yield path
         else:
             with _replacing(path.resolve(), path.suffix) as temporary:
@@ -41,15 +44,22 @@ def check_model_output(path: Path | None) -> None:
 
 
 def check_outputs(
-    outputs: Iterable[Path | str | None], inputs: Iterable[Path | str | None]
+    outputs: Iterable[Path | str | None],
+    inputs: Iterable[Path | str | None],
+    *,
+    new_folders: bool = False,
 ) -> None:
     """Refuse outputs that cannot be written, or that would overwrite an input or each other.
 
-    `None`, "-" and devices are passed over.
+    `None`, "-" and devices are passed over. With `new_folders`, folders may be yet to be made.
     """
     taken = {_identity(path): f"the input {path}" for path in _files(inputs)}
     for path in _files(outputs):
         folder = Path(os.path.realpath(path)).parent
+        if new_folders:
+            folder = next(each for each in (folder, *folder.parents) if each.exists())
+            if not folder.is_dir():
+                raise InputError(f"{path}: {folder.name} is a file; choose another folder")
         if path.is_dir():
             raise InputError(f"{path}: this is a folder; give a file name")
         if not folder.is_dir():
@@ -74,7 +84,7 @@ def _replacing(target: Path, suffix: str) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     # A redirected /dev/stdout is a regular file, but the shell holds it open.
     if str(path) in ("/dev/stdout", "/dev/stderr") or path.parent == Path("/dev/fd"):
         return True
@@ -84,7 +94,7 @@ def _is_stream(path: Path) -> bool:
 def _files(paths: Iterable[Path | str | None]) -> Iterator[Path]:
     for path in paths:
         try:
-            if path is not None and str(path) != "-" and not _is_stream(Path(path)):
+            if path is not None and str(path) != "-" and not is_stream(Path(path)):
                 yield Path(path)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}; check the name") from error
@@ -93,6 +103,9 @@ def _files(paths: Iterable[Path | str | None]) -> Iterator[Path]:
 def _identity(path: Path) -> object:
     """Something equal for two names of one file, hard links included."""
     if not path.exists():
-        return os.path.realpath(path)
+        name = os.path.realpath(path)
+        return (
+            name.casefold() if sys.platform in ("darwin", "win32") else name
+        )  # As their disks do.
     status = path.stat()
     return status.st_dev, status.st_ino

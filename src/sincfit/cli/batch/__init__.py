@@ -1,0 +1,1 @@
+"""Running a command on many files, in this process, in several, or on a Dask cluster."""
