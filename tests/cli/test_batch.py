@@ -180,6 +180,13 @@ def test_meshes_need_no_side_files(command):
     assert names("out") == "a.ply a.xyz b.ply b.xyz" and is_same("alone.ply", "out/b.ply")
 
 
+def test_curves_are_told_to_choose_a_format(command):
+    np.savetxt("ring.txt", np.exp(1j * np.arange(40)).view(float).reshape(-1, 2))
+    assert "--format sets the suffix" in command("surface", "ring.txt", "-o", "out/").err
+    command("surface", "ring.txt", "-o", "out/", "--format", "svg")
+    assert names("out") == "ring.svg"
+
+
 def test_the_formats_on_offer_are_those_that_can_be_written():
     tables = set(writing._WRITERS)
     written = tables, set(images.SUFFIXES), {*meshes._WRITERS, ".svg", *tables}

@@ -17,6 +17,11 @@ import sincfit
 from sincfit.cli.batch import workers
 from sincfit.cli.batch.tasks import perform
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",  # Dask always serves HTTP; this picks a free port.
+    "scheduler_kwargs": {"dashboard": False},
+}
 # The worker moves to a folder of its own, and cannot open anything in the tests' folders.
 ISOLATION = """
 import os, sys
@@ -42,9 +47,7 @@ def cluster(tmp_path_factory):
         distributed.LocalCluster(
             n_workers=1,
             threads_per_worker=2,  # With one in all, joblib would not use the cluster.
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",  # Dask always serves HTTP; this picks a free port.
-            scheduler_kwargs={"dashboard": False},
+            **LOOPBACK,
             preload=[ISOLATION.format(hidden=str(home.parent / "test_"), home=str(home))],
         ) as cluster,
     ):
@@ -125,6 +128,14 @@ def test_an_absent_scheduler_gets_one_line(command, waves, monkeypatch):
         deaf.bind(("127.0.0.1", 0))
         run = command("fit", *waves, "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}")
     assert run.code == 1 and "no Dask scheduler answers" in run.err
+
+
+def test_a_lost_scheduler_gets_one_line(command, waves, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=0, **LOOPBACK) as empty:
+        monkeypatch.setattr(workers, "say", lambda *_, **__: empty.close())  # On finding no worker.
+        run = command("fit", *waves, "--scheduler", empty.scheduler_address)
+    assert run.code == 1 and run.err.endswith("run again with --resume\n")
 
 
 def test_python_users_get_the_same_through_joblib(cluster):

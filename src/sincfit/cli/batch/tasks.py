@@ -92,7 +92,10 @@ def perform(task: Task, contents: Mapping[Path, bytes]) -> Outcome:
             inspect.unwrap(task.command)(**task.moved(copies).arguments)
             files = {path: copies[path].read_bytes() for path in task.outputs}
         except Exception as error:  # Whatever one file sets off, the others go on.
-            return Outcome(failure=in_users_terms(explain(error)))
+            failure = in_users_terms(explain(error))
+            if failure.startswith(f"{task.arguments['output']}: "):
+                failure += " (in a folder, --format sets the suffix)"
+            return Outcome(failure=failure)
         return Outcome([Said(in_users_terms(text), aside) for text, aside in said], files)
 
 

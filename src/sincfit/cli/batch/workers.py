@@ -4,6 +4,7 @@ Both are driven as executors. `joblib.Parallel` would run a one-thread cluster's
 caller, and would wait for ever on a task that Dask has given up.
 """
 
+import logging
 import os
 import signal
 import warnings
@@ -113,10 +114,13 @@ def _processes(jobs: int, tasks: int) -> Iterator[Pool]:
             initializer=_leave_interrupts_to_the_caller,
             env={"TMPDIR": scratch, "OMP_NUM_THREADS": threads},
         )
+        # Being told to end must end the workers too, as Ctrl-C does.
+        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             yield Pool(lambda work: executor().submit(work), lambda: count)
         finally:
             executor().shutdown(kill_workers=True)
+            signal.signal(signal.SIGTERM, handler)
 
 
 def _leave_interrupts_to_the_caller() -> None:
@@ -128,6 +132,7 @@ def _cluster(address: str, jobs: int | None) -> Iterator[Pool]:
     try:
         import dask.config
         from distributed import Client, KilledWorker
+        from distributed.utils import silence_logging_cmgr
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             "--scheduler needs Dask; run: pip install 'sincfit[dask]'"
@@ -141,7 +146,8 @@ def _cluster(address: str, jobs: int | None) -> Iterator[Pool]:
             "tcp://HOST:8786, and check that it is running"
         ) from error
     # The bytes travel inside each task, as Dask's own advice, `scatter`, loses them with a worker.
-    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+    large_tasks = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
+    with silence_logging_cmgr(logging.CRITICAL), client, dask.config.set(large_tasks):
         if not client.nthreads():
             say(f"Waiting for a worker to join {address}", aside=True)
 
@@ -152,9 +158,9 @@ def _cluster(address: str, jobs: int | None) -> Iterator[Pool]:
 
         try:
             yield Pool(client.get_executor(pure=False).submit, capacity, KilledWorker)
+        except BrokenPipeError:
+            raise  # The reader of the report left.
         except (CancelledError, OSError) as error:
-            if isinstance(error, BrokenPipeError):
-                raise
             raise InputError(
                 f"--scheduler {address}: the connection was lost; run again with --resume"
             ) from error
