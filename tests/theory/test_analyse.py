@@ -122,7 +122,8 @@ def test_partitions_of_unity(function, lower, order):
         ("bspline0(x/2)", "neither", 0, 4),
         ("bspline0(x/3)", "neither", 0, 9),
         ("sinc(x/2)", "neither", 0, 4),
-        ("0", "neither", 0, 0),
+        ("bspline1(x + 1234567.3)", "Riesz", 1 / 3, 1),
+        ("sinc(x - 1e6)", "Riesz", 1, 1),
     ],
 )
 def test_other_bounds(formula, verdict, lower, upper):
@@ -154,6 +155,8 @@ def test_an_unbounded_spectrum_is_neither(function):
         ("gaussian(x/2) / (2*sqrt(pi))", "a smaller defect"),  # It is 1e-17.
         ("gaussian(x/3) / (3*sqrt(pi))", "a smaller defect"),
         ("sinc(0.9999*x)", "too fine"),  # A is 0, on a sliver of the band.
+        ("gaussian(x - 1e9)", "zero at every point"),
+        ("0", "zero at every point"),
     ],
 )
 def test_it_says_when_it_cannot_decide(formula, reason):
@@ -227,3 +230,8 @@ def test_a_comparison_prints_and_plots(analysed):
 def test_the_docstrings_examples():
     assert doctest.testmod(analysis) == (0, 2)
     assert doctest.testmod(approximation) == (0, 1)
+
+
+def test_functions_far_apart_are_drawn_about_their_centres():
+    shapes = compare(["gaussian", "gaussian(x - 1e6)"]).plot(ax=Figure()).flat[0]
+    assert [line.get_ydata().max() for line in shapes.lines] == approx([1, 1])

@@ -46,10 +46,11 @@ def analyse(activation: Any, *, name: str | None = None) -> Analysis:
     tails = survey(function)
     blank = Analysis(function.name, function)
     if not tails.peak:
-        reason = "F is zero at every point that was tried (a narrow bump far from 0 could hide)"
-        return Analysis(
-            blank.name, function, NEITHER, reason, lower=0.0, upper=0.0, unity_defect=1.0
+        reason = (
+            "F is zero at every point that was tried, so either A is 0 or it is a narrow bump far "
+            "away; shift that to 0, which changes no verdict"
         )
+        return replace(blank, reason=reason)
     if np.isinf(tails.reach) and (tails.decay < SQUARE_INTEGRABLE and SIZES[0] < tails.peak):
         return _not_square_integrable(blank, tails)
     if not SIZES[0] < tails.peak < SIZES[1]:

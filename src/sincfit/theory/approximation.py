@@ -144,11 +144,13 @@ def _at_best_step(target: Target, basis: Analysis, tolerance: float) -> Approxim
 
 def _at_given_step(projection: Projection, basis: Analysis, tolerance: float) -> Approximation:
     weights, allowed = projection.weights(), ALLOWED * tolerance
+    error = projection.error(weights)
     # A signal that is such a series (Theorem 3.4) is none once it is faded out.
     for spare in SOLVED_SPARES if len(projection.cells) <= MOST_SOLVED else ():
-        if projection.error(weights) > allowed:
+        if error > allowed:
             weights = projection.solved(spare)
-    if (error := projection.error(weights)) > allowed:
+            error = projection.error(weights)
+    if error > allowed:
         raise InputError(
             f"the step {projection.step:g} leaves an error of {error:.2g}; "
             "give a smaller step, or none to have it chosen"

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 COLOURS = CURVE, ACCENT, "#2a9d5c", "#e08a00", "#8a4fbf", "#00a0b0", "#8c564b", "#e377c2"
 LOOKS = tuple(product(("-", "--", ":"), COLOURS))
 SHOWN_ENERGY, NARROWEST_VIEW, LONGEST_LABEL = 0.8, 4, 40
+MOST_VIEWS = 8  # side by side
 SMALLEST_ERROR, SMALLEST_GRAM = 1e-13, 1e-9
 TITLES = (
     "F(x)",
@@ -30,8 +31,12 @@ def plot_analyses(analyses: Sequence[Analysis], ax: Any) -> NDArray[np.object_]:
     axes = grid_of_axes(ax, 2, 2)
     shapes, grams, sums, kernels = panels = axes.ravel().tolist()
     views = np.array([_view(each) for each in analyses])
+    # Functions that lie far apart would be too thin to see on one axis.
+    is_spread = np.ptp(views) > MOST_VIEWS * np.ptp(views, axis=1).max()
+    origins = views.mean(axis=1) * is_spread
+    views -= origins[:, None]
     x = np.linspace(views.min(), views.max(), 2001)
-    curves = [each.function(x) for each in analyses]
+    curves = [each.function(x + origin) for each, origin in zip(analyses, origins, strict=True)]
     # Only a complex F treats negative frequencies differently.
     turns = np.linspace(-2 if any(map(np.iscomplexobj, curves)) else 0, 2, 401) + 1e-9
     lines = []
@@ -44,7 +49,7 @@ def plot_analyses(analyses: Sequence[Analysis], ax: Any) -> NDArray[np.object_]:
         axis.set_title(title, loc="left", fontsize="medium")
     grams.set_yscale("log")
     kernels.set(yscale="log", xlabel="ω/π")
-    sums.set_xlabel("x")
+    sums.set_xlabel("x, from the centre of each" if is_spread else "x")
     _set_limits(panels, [v.real for v, each in zip(curves, analyses, strict=True) if each.kernel])
     labels = [f"{each.name[:LONGEST_LABEL]}: {each.verdict}" for each in analyses]
     for text in shapes.legend(lines, labels, loc="upper left", fontsize="small").get_texts():

@@ -12,7 +12,8 @@ OCTAVES, POINTS_AN_OCTAVE, FITTED_OCTAVES = 33, 1024, 8
 # Shares of the peak: what is nothing, and the highest level that counts as a floor put under F.
 NEGLIGIBLE, HIGHEST_FLOOR = 1e-17, 1e-12
 CLIFF = 8  # A fall by this factor in one octave is no slow tail.
-OFF_CENTRE, CLEAR_OF_ROUNDING = 2, 300
+OFF_CENTRE, MOST_MOVES, CLEAR_OF_ROUNDING = 2, 4, 300
+SEARCHED, BLOCK = 2**21, 2**15  # points on each side, if F seems to be zero
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,31 @@ class Tails:
         return len(is_clear) - int(is_clear[::-1].argmax())
 
 
-def survey(function: Generator, centre: int = 0) -> Tails:
+def survey(function: Generator) -> Tails:
+    """Centred on F's peak. The points thin out with distance, so that is approached in turns."""
+    centre = 0
+    for _ in range(MOST_MOVES):
+        tails, top = _survey_about(function, centre)
+        if not tails.peak:
+            top = _lone_bump(function)
+        if abs(top - centre) <= OFF_CENTRE:
+            break
+        centre = round(top)
+    return tails
+
+
+def _lone_bump(function: Generator) -> float:
+    """A place where F is not zero, from points under a unit apart; 0 if there is none."""
+    for first in range(0, SEARCHED, BLOCK):
+        x = np.outer([-1, 1], (first + np.arange(BLOCK)) * (5**0.5 - 1) / 2).ravel()
+        sizes = np.nan_to_num(np.abs(function.raw(x)))
+        if sizes.any():
+            return float(x[sizes.argmax()])
+    return 0.0
+
+
+def _survey_about(function: Generator, centre: int) -> tuple[Tails, float]:
+    """Also where F peaks, or the centre if it does not die away."""
     offsets = _offsets()
     x = centre + offsets
     values = function(x)
@@ -73,10 +98,9 @@ def survey(function: Generator, centre: int = 0) -> Tails:
     sizes = sizes[:count]
     top = float(x.flat[sizes.argmax()])
     dies_away = reach < np.inf or envelope[count - 1] < sizes.max() / 2
-    if dies_away and not centre and abs(top) > OFF_CENTRE:
-        return survey(function, round(top))
     energies, is_complex = _energies(sizes, offsets), bool(np.nan_to_num(values.imag).any())
-    return Tails(centre, precision, envelope[:count], energies, reach, float(floor), is_complex)
+    tails = Tails(centre, precision, envelope[:count], energies, reach, float(floor), is_complex)
+    return tails, top if dies_away else centre
 
 
 def undefined(function: Generator, place: float) -> InputError:
