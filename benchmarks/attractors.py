@@ -69,6 +69,27 @@ HELD_OUT = {
     "brusselator": Flow(lambda x, y: [1 + x * x * y - 4 * x, 3 * x - x * x * y], [1, 1], 7.2),
     "fitzhugh": Flow(lambda v, w: [v - v**3 / 3 - w + 0.5, 0.08 * (v + 0.7 - 0.8 * w)], [0, 0], 39),
 }
+# The points' window was set on both groups above, and then checked on these.
+FURTHER = {
+    "shimizu": Flow(lambda x, y, z: [y, x - 0.75 * y - x * z, x * x - 0.45 * z], [0.1] * 3, 9),
+    "dadras": Flow(
+        lambda x, y, z: [y - 3 * x + 2.7 * y * z, 1.7 * y - x * z + z, 2 * x * y - 9 * z],
+        [1, 1, 1],
+        2.5,
+    ),
+    "lorenz 84": Flow(
+        lambda x, y, z: [2 - y * y - z * z - x / 4, x * (y - 4 * z) - y + 1, x * (4 * y + z) - z],
+        [1, 1, 1],
+        1.6,
+    ),
+    "burke-shaw": Flow(
+        lambda x, y, z: [-10 * (x + y), -y - 10 * x * z, 10 * x * y + 4.272], [0.6, 0, 0], 0.6
+    ),
+    "arneodo": Flow(lambda x, y, z: [y, z, 5.5 * x - 3.5 * y - z - x**3], [0.2] * 3, 3.5),
+    "ueda": Flow(lambda x, y, p: [y, 7.5 * sin(p) - x**3 - 0.05 * y, 1], [2.5, 0, 0], 4),
+    "selkov": Flow(lambda x, y: [(0.08 + x * x) * y - x, 0.6 - (0.08 + x * x) * y], [1, 1], 10),
+    "sprott g": Flow(lambda x, y, z: [0.4 * x + z, x * z - y, y - x], [0.05] * 3, 6.5),
+}
 MAPS = {
     "henon": (lambda x, y: (1 - 1.4 * x * x + y, 0.3 * x), 0.419),
     "logistic": (lambda x, _: (4 * x * (1 - x), 0), 0.693),
@@ -133,7 +154,7 @@ def hidden() -> None:
     x, z = (orbit(lorenz.rates, lorenz.start, 100, channel) for channel in (0, 2))
     print("Lorenz's z from x, seeds 0 to 4:", *(f"{ratio(x, z, seed):.2f}" for seed in range(5)))
     print(f"  seed 0 without denoising {ratio(x, z, 0, denoise=False):.2f}")
-    for label, flows in ("familiar", FAMILIAR), ("held out", HELD_OUT):
+    for label, flows in ("familiar", FAMILIAR), ("held out", HELD_OUT), ("further", FURTHER):
         ratios = []
         for seed, (name, flow) in enumerate(flows.items(), 100):
             row = []

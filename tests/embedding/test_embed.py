@@ -54,6 +54,17 @@ def test_a_sine_is_a_circle_with_a_delay_of_a_quarter_turn():
     np.testing.assert_allclose(radii, np.sqrt(2), rtol=0.03)
 
 
+def test_a_short_record_gets_a_short_window_unless_it_repeats(lorenz):
+    t, x = lorenz[0][:1000], lorenz[1][:1000, 0]
+    assert sincfit.embed(t, x).window / 20 == pytest.approx(0.0125, rel=0.1)
+    assert sincfit.embed(t, np.sin(5 * t)).window / 20 == pytest.approx(0.04, rel=0.1)
+
+
+def test_the_first_modes_do_not_depend_on_the_dimension():
+    fewer, more = (sincfit.embed(T, wave(T), dimension=count) for count in (2, 4))
+    np.testing.assert_allclose(fewer.points, more.points[:, :2], atol=1e-12)
+
+
 def test_blocks_of_the_hankel_matrix_give_its_svd(monkeypatch):
     monkeypatch.setattr(hankel, "BLOCK", 1000)
     x = np.random.default_rng(0).standard_normal(900).cumsum()
@@ -155,7 +166,8 @@ def test_the_first_format_still_opens_and_plots():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"y": 0 * T}, "constant"),
+        ({"y": 0 * T}, "constant, so"),
+        ({"y": np.eye(1, len(T), 77)[0]}, "constant but for its wild values"),
         ({"t": T[:10], "y": wave(T[:10])}, "too few samples"),
         ({"t": np.column_stack([T, T])}, "shape"),
         ({"y": np.ones((2000, 40))}, "at most 32"),

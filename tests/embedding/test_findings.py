@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy.integrate import odeint
 from scipy.signal import lfilter
 
 import sincfit
@@ -93,10 +94,39 @@ def test_a_short_record_says_so(lorenz):
     assert np.isnan(attractor.lyapunov.value) and "too short" in attractor.lyapunov.reason
 
 
-def test_a_transient_is_no_attractor():
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.sin(0.05 * ROWS) * np.exp(-ROWS / 2000),
+        np.sin(0.1 * ROWS) * np.exp(-ROWS / 15_000),
+        np.sin(0.1 * ROWS) + ROWS / 20_000,
+        np.sin(0.1 * ROWS + 3e-6 * ROWS**2),
+    ],
+)
+def test_a_transient_trend_or_glide_is_no_attractor(x):
     with pytest.warns(sincfit.FitWarning, match="drifts"):
-        attractor = sincfit.embed(ROWS, np.sin(0.05 * ROWS) * np.exp(-ROWS / 2000))
+        attractor = sincfit.embed(ROWS, x)
+    assert attractor.behaviour == "unclear" and np.isnan(attractor.correlation_dimension.value)
+
+
+@pytest.mark.parametrize("amplitude", [0.6, 1])
+def test_a_tone_in_strong_noise_is_not_called_noise(amplitude):
+    with pytest.warns(sincfit.FitWarning, match="steady tone"):
+        attractor = sincfit.embed(ROWS, amplitude * np.sin(0.2 * ROWS) + WHITE)
     assert attractor.behaviour == "unclear"
+
+
+def test_the_error_allows_for_a_flow_that_is_sampled_like_a_map(noisy):
+    """Shimizu and Morioka's, whose exponent is about 0.063."""
+
+    def rates(state, _):
+        x, y, z = state.tolist()
+        return [y, x - 0.75 * y - x * z, x * x - 0.45 * z]
+
+    t = 2.4 * ROWS[:750]
+    attractor = sincfit.embed(t, noisy(odeint(rates, [1, 0, 1], t)[:, 0], 0.01))
+    assert attractor.origin.source == "samples"
+    assert abs(attractor.lyapunov.value - 0.063) < 2 * attractor.lyapunov.error
 
 
 def test_the_laser(series_data):

@@ -18,7 +18,10 @@ MOST_LAGS = 8
 # Neighbours are false if further coordinates part them by this many times their distance.
 PARTING = 8.0
 FEW_FALSE = 0.018
-# The ends of the record have no points: half a window each, and in all no more than this.
+# An irregular flow's window is this many natural ones, for the history that tells its states apart;
+# but within this share of the record, since a short one repeats few histories.
+HISTORY, MOST_SHARE = 1.3, 0.0125
+# Any window is within this share of the record, whose ends have no points.
 LOST_SHARE = 0.04
 # A mode this much weaker than the first changes nobody's neighbours.
 FAINT = 0.07
@@ -84,6 +87,11 @@ def natural_window(track: Track, delay: float, unfolding: int) -> float:
     period = 2 * np.pi * np.sqrt(slope / (bend + 1e-300))
     longest = np.clip(len(track) * LOST_SHARE, delay, 4 * delay)
     return float(max(np.floor(np.clip(period + 0.5, delay, longest)), 2))
+
+
+def irregular_window(track: Track, delay: float, natural: float) -> float:
+    """For the points of a flow that does not repeat."""
+    return float(max(round(min(HISTORY * natural, max(MOST_SHARE * len(track), delay))), 2))
 
 
 def singular_values(strengths: Floats, noise: float, unfolding: int) -> Evidence:

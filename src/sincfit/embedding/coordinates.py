@@ -32,15 +32,19 @@ class Survey:
 
     information: Evidence
     false_neighbours: Evidence
-    window: float
+    natural_window: float  # for the exponent and the correlation dimension
+    window: float  # for the points
 
     @classmethod
-    def of(cls, track: Track) -> "Survey":
+    def of(cls, track: Track, is_regular: bool = False) -> "Survey":
         head = track.head(LONGEST)
         information = choices.mutual_information(head)
         false = choices.false_neighbours(head, information.choice)
-        window = choices.natural_window(track, information.choice, int(false.choice))
-        return cls(information, false, window)
+        natural = choices.natural_window(track, information.choice, int(false.choice))
+        if is_regular or track.discrete:
+            return cls(information, false, natural, natural)
+        window = choices.irregular_window(track, information.choice, natural)
+        return cls(information, false, natural, window)
 
 
 @dataclass(frozen=True, eq=False)

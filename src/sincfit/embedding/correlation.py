@@ -25,7 +25,7 @@ def correlation_dimension(states: Track) -> Estimate:
     radii, logs = RADII[counts >= FEWEST_PAIRS], np.log(counts[counts >= FEWEST_PAIRS])
     if len(radii) <= SHORTEST:
         return Estimate(reason="the record is too short")
-    slopes = np.gradient(logs, np.log(radii))
+    slopes = np.gradient(logs, np.log(radii)).round(9) + 0.0  # A few fixed states give 0.
     curve = Estimate(x=radii, y=slopes)
     lowest = int(np.searchsorted(radii, CLEAR * states.error / states.size))
     if len(radii) - lowest <= SHORTEST:
@@ -44,9 +44,7 @@ def correlation_dimension(states: Track) -> Estimate:
 def _pair_counts(states: Track, radii: Floats) -> Floats:
     """Pairs within each radius, less those within a cycle of each other."""
     starts = spread_out(states.starts(1), MOST_PAIRS // len(states))
-    # Between the nodes, since a cycle of a whole number of steps would visit only a few points.
-    shifts = 0 if states.discrete else np.arange(len(starts)) * np.sqrt(2) % 1
-    references = states.curve(states.ticks[starts] + shifts)
+    references = states.curve(states.scattered_times(starts))
     counts = KDTree(references).count_neighbors(KDTree(states.values, balanced_tree=False), radii)
     around = starts[:, None] + np.arange(-round(states.cycle), round(states.cycle) + 1)
     offsets = states.values.take(around, axis=0, mode="clip") - references[:, None]

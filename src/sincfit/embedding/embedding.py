@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from sincfit.embedding.choices import Evidence
 from sincfit.embedding.coordinates import Embedding, Method, Shape, Survey, embedding
-from sincfit.embedding.findings import TOO_SHORT, Findings, drifts, measure
+from sincfit.embedding.findings import TOO_SHORT, Findings, measure
 from sincfit.embedding.result import Attractor, Origin
 from sincfit.embedding.sampling import Series
+from sincfit.embedding.steadiness import drifts, has_tone
 from sincfit.embedding.tracing import Smoother, Trace, direct_trace, smoothed_trace
 from sincfit.embedding.track import LONGEST
 from sincfit.signals.fitting import fit_steady
@@ -80,7 +81,7 @@ def embed(
     with one_blas_thread():
         trace = _trace(Series.each_of(fit), smoother, denoise, rng, progress)
         steps = {name: length / trace.grid.step for name, length in stated.items()}
-        survey = Survey.of(trace.track)
+        survey = Survey.of(trace.track, bool(trace.forecast and trace.forecast.is_lasting))
         shape = Shape(method, steps.get("delay"), steps.get("window"), dimension)
         found = embedding(trace.track, survey, shape)
     attractor = _attractor(fit, trace, survey, found, (*stated, *["dimension"] * bool(dimension)))
@@ -173,10 +174,16 @@ def _in_user_units(
 def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings]]:
     """The reason, if any, not to trust the picture, and the way to measure it."""
     ahead, track = trace.forecast, trace.track
+    if trace.is_noise and has_tone(track):
+        return (
+            "the record holds a steady tone, but the rest of it looks like noise, and is too "
+            "strong for an attractor to show",
+            partial(Findings.none, "unclear", "the record is a tone in strong noise"),
+        )
     if trace.is_noise:
         return (
             "the record looks like noise: its past predicts it no better than in filtered noise, "
-            "so it has no attractor of few dimensions, or is sampled too sparsely to show it",
+            "so it has no attractor of few dimensions, or is too short or sparse to show one",
             partial(Findings.none, "noise", "the record looks like noise"),
         )
     if not track.discrete and any(s.curve.period and s.noise > FOLDED for s in trace.series):
@@ -187,8 +194,8 @@ def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings
         )
     if drifts(track):
         return (
-            "the record's level or size drifts, as in a trend, a transient or slow noise, so it "
-            "has not settled on an attractor; embed a steady part of it",
+            "the record's level, size or pace drifts, as in a trend, a transient or slow noise, so "
+            "it has not settled on an attractor; remove any trend, or embed a steady part",
             partial(Findings.none, "unclear", "the record is not steady"),
         )
     if ahead is None or ahead.is_noise:
@@ -198,4 +205,4 @@ def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings
         )
     unfolding = int(survey.false_neighbours.choice)
     head = track.head(LONGEST)
-    return "", partial(measure, head, ahead, survey.window, unfolding, trace.grid.step)
+    return "", partial(measure, head, ahead, survey.natural_window, unfolding, trace.grid.step)

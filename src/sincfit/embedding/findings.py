@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from sincfit.embedding.choices import singular_values
 from sincfit.embedding.correlation import correlation_dimension
 from sincfit.embedding.estimates import Estimate
@@ -24,9 +22,6 @@ CLEAR, BURIED = 3.3, 0.8
 # Noise in the offsets lowers the exponent. A longer window averages it, as more passes do in a map.
 LONGER, MORE = (2, 4), (4, 12)
 SIGNIFICANT = 2.0
-# A record drifts if the deviations of its first and last thirds differ by this factor, or their
-# means by this many of them.
-DRIFT = 2.5
 TOO_SHORT = "the record is too short"
 
 
@@ -39,12 +34,6 @@ class Findings:
     @classmethod
     def none(cls, behaviour: Behaviour, reason: str) -> "Findings":
         return cls(behaviour, Estimate(reason=reason), Estimate(reason=reason))
-
-
-def drifts(track: Track) -> bool:
-    first, _, last = np.array_split(track.values, 3)
-    low, high = sorted(np.sqrt(part.var(axis=0).sum()) for part in (first, last))
-    return bool(max(high / DRIFT, np.linalg.norm(first.mean(0) - last.mean(0)) / DRIFT) > low)
 
 
 def measure(track: Track, ahead: Forecast, window: float, unfolding: int, step: float) -> Findings:
@@ -62,6 +51,10 @@ def measure(track: Track, ahead: Forecast, window: float, unfolding: int, step: 
     dimension, change = correlation_dimension(states), 0.0
     for retried, further in _retries(track, states, window, unfolding, distance):
         rate, distance, change = retried, further, retried.value - rate.value
+    if track.discrete and not change:
+        # Sparse samples of a flow have few false neighbours before they are fully unfolded.
+        longer, further = lyapunov_exponent(_states(track, window + 1, unfolding))
+        change = longer.value - rate.value if math.isfinite(further) else 0.0
     is_growing = rate.value > max(SIGNIFICANT * rate.error, abs(change))
     # On simulated flows the bias grew with what the neighbours failed to predict.
     error = math.hypot(rate.error, change, rate.value * ahead.ratio / 2)

@@ -38,16 +38,20 @@ class Series:
     def each_of(cls, fit: Fit) -> list["Series"]:
         offsets, series = fit.timeline.offsets(fit.t), []
         order = np.argsort(offsets, kind="stable")
-        columns = np.where(fit.outliers, np.nan, fit.y).reshape(len(offsets), -1)[order].T
-        for name, channel, column in zip(fit.names, fit.channels, columns, strict=True):
-            usable = np.isfinite(column + offsets[order])
-            t, y = offsets[order][usable], column[usable]
+        offsets = offsets[order]
+        columns, masks = (each.reshape(len(order), -1)[order].T for each in (fit.y, fit.outliers))
+        for name, channel, column, outliers in zip(
+            fit.names, fit.channels, columns, masks, strict=True
+        ):
+            usable = np.isfinite(column + offsets) & ~outliers
+            t, y = offsets[usable], column[usable]
             if len(t) < FEWEST_SAMPLES:
                 raise InputError(
                     f"too few samples: {name} has {len(t)}, and an embedding needs {FEWEST_SAMPLES}"
                 )
             if np.ptp(y) == 0:
-                raise InputError(f"{name} is constant, so it has no attractor; leave it out")
+                wild = " but for its wild values" * bool(outliers.any())
+                raise InputError(f"{name} is constant{wild}, so it has no attractor; leave it out")
             mean, scale = float(y.mean()), float(y.std())
             series.append(
                 cls(t, (y - mean) / scale, mean, scale, channel.noise / scale, channel.curve)

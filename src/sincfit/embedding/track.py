@@ -40,6 +40,11 @@ class Track:
             values = self.curve(self.ticks[starts, None] + lags)
         return np.asarray(values).reshape(len(starts), len(lags) * self.values.shape[1])
 
+    def scattered_times(self, nodes: Ints) -> Floats:
+        """Within a step after each, since a cycle of whole steps would visit only a few states."""
+        shifts = np.arange(len(nodes)) * np.sqrt(2) % 1
+        return np.asarray(self.ticks[nodes] + shifts * (not self.discrete))
+
     def head(self, count: int) -> "Track":
         return replace(self, ticks=self.ticks[:count], values=self.values[:count])
 
@@ -52,7 +57,7 @@ class Track:
         """The RMS distance of a row from the mean."""
         return float(np.sqrt(self.values.var(axis=0).sum()))
 
-    @property
+    @cached_property
     def longest_stretch(self) -> int:
         breaks = np.flatnonzero(np.diff(self.ticks) > 1)
         return int(np.diff(breaks, prepend=-1, append=len(self) - 1).max())
