@@ -20,6 +20,8 @@ NAMES = (
     "surfaces",
     "images",
     "scattered",
+    "radiance",
+    "workers",
 )
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import numpy as np
 
 from sincfit.io import images, video
 from sincfit.nerf import Camera, RadianceField, Rendering, read_poses
+from sincfit.nerf.pixels import reduced
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
 from sincfit.support.files import check_outputs, is_printed
@@ -37,10 +38,7 @@ def chosen_cameras(
         orbit = field.orbit() if frames is None else field.orbit(frames)
         cameras = [replace(camera, name=f"orbit_{index:04}") for index, camera in enumerate(orbit)]
     factor = min(as_positive(scale, "--scale"), 2**20)  # Too large, but not infinite.
-    return [
-        camera.resized(*(max(round(factor * side), 1) for side in (camera.width, camera.height)))
-        for camera in cameras
-    ]
+    return [reduced(camera, 1 / factor) for camera in cameras]
 
 
 def write_views(
@@ -60,7 +58,7 @@ def write_views(
     depths = [output / f"{camera.name}_depth.tif" if depth else None for camera in cameras]
     check_outputs([*colours, *depths], read)
     for seen, colour_path, depth_path in zip(_seen(field, cameras), colours, depths, strict=True):
-        pixels = seen.rgba if field.background is None else seen.colour
+        pixels = seen.rgba if field.has_alpha else seen.colour
         images.write_image(colour_path, 255 * pixels, np.uint8)
         if depth_path:
             images.write_image(depth_path, seen.depth[..., None], np.float32)

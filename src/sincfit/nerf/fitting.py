@@ -1,10 +1,11 @@
 """`sincfit.nerf.train`: from posed photographs to a radiance field."""
 
+import copy
 import json
 import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
@@ -12,24 +13,30 @@ import numpy as np
 import torch
 
 from sincfit.io.scenes import Scene, View, read_scene
-from sincfit.nerf.growth import FIRST_SIDE
+from sincfit.nerf.growth import FIRST_SIDE, Growth
 from sincfit.nerf.lattice import Lattice
+from sincfit.nerf.medium import Medium
+from sincfit.nerf.networks import sky_network
 from sincfit.nerf.pixels import Pixels, usual_downscale
 from sincfit.nerf.placing import find_space
+from sincfit.nerf.plain import Plain
 from sincfit.nerf.result import MEDIA, RadianceField, Report
+from sincfit.nerf.space import Space
 from sincfit.nerf.team import Team, device_for
 from sincfit.nerf.training import Progress, Trainer
-from sincfit.nn.activations import ACTIVATIONS
+from sincfit.nerf.voxels import Voxels
+from sincfit.nn.activations import ACTIVATIONS, as_activation
 from sincfit.nn.budget import Budget
 from sincfit.nn.checkpoints import read_checkpoint
 from sincfit.nn.field import tensors_under
-from sincfit.nn.tensors import Seed, as_count, as_tensor
+from sincfit.nn.network import MOST_LAYERS, MOST_WIDTH
+from sincfit.nn.tensors import Seed, as_count
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.files import check_outputs
 from sincfit.support.modelfiles import ModelFile, write_model
 from sincfit.support.progress import progress_bar
 
-USUAL_STEPS = 6000
+USUAL_STEPS, SCOUTING_STEPS = 3000, 400
 USUAL_SIZES = {"hybrid": (64, 2), "plain": (128, 4)}  # a network's width and hidden layers
 FEWEST_VIEWS, HOLDOUT = 3, 8
 
@@ -55,7 +62,7 @@ def train(
     Parameters
     ----------
     scene : a folder with a transforms.json, that file, or a `Scene`.
-    seconds, steps : training ends when either is spent; by default after 6,000 steps.
+    seconds, steps : training ends when either is spent; by default after 3,000 steps.
     model : "hybrid", a lattice with a small network on top, or "plain", the paper's network.
     activation : "sinc", "sine", "gaussian", "gabor", "finer", "hermite" or "relu".
     width, hidden_layers : the size of the network; 64 and 2, or for a plain one 128 and 4.
@@ -73,39 +80,44 @@ def train(
         raise InputError(f"unknown model {model!r}; use {' or '.join(MEDIA)}")
     if not isinstance(activation, str):
         raise InputError(f"activation must be a name: one of {', '.join(ACTIVATIONS)}")
-    place, generator = device_for(device), np.random.default_rng(rng)
-    sizes = zip((width, hidden_layers), USUAL_SIZES[model], strict=True)
-    width, hidden_layers = (usual if given is None else given for given, usual in sizes)
-    lattice = Lattice.whole(FIRST_SIDE, place)
+    activation, usual = as_activation(activation).name, USUAL_SIZES[model]
+    size = (
+        usual[0] if width is None else as_count(width, "width", MOST_WIDTH),
+        usual[1]
+        if hidden_layers is None
+        else as_count(hidden_layers, "hidden_layers", MOST_LAYERS),
+    )
+    place, seed = device_for(device), int(np.random.default_rng(rng).integers(2**63))
+    scene = scene if isinstance(scene, Scene) else read_scene(Path(scene))
+    views = _training_views(scene, holdout)
+    factor = usual_downscale(views) if downscale is None else as_count(downscale, "downscale")
+    pixels = Pixels(views, factor)
+    space, held_out = find_space(pixels), len(scene.train) + len(scene.test) - len(views)
+    run = json.dumps([pixels.checksum, model, activation, size, seed])
+
     with torch.inference_mode(False), torch.enable_grad(), Team.joined(place) as team:
-        medium = MEDIA[model].untrained(lattice, activation, width, hidden_layers, generator)
-        scene = scene if isinstance(scene, Scene) else read_scene(Path(scene))
         path = None if checkpoint is None or team.rank else Path(checkpoint)
         check_outputs([path], scene.files)
-        views = _training_views(scene, holdout)
-        factor = usual_downscale(views) if downscale is None else as_count(downscale, "downscale")
-        pixels, seed = Pixels(views, factor), int(generator.integers(2**63))
-        usual = np.median(pixels.batch(4096, generator)[2][:, :3], axis=0)
-        field = RadianceField(
-            medium.to(place),
-            find_space(pixels),
-            None if pixels.has_alpha else as_tensor(usual, place),
-            pixels.cameras,
-            Report(factor, len(scene.train) + len(scene.test) - len(views)),
-        )
-        run = json.dumps([pixels.checksum, model, medium.settings(), seed])
         earlier = None if checkpoint is None else team.leaders(path and read_checkpoint(path, run))
         if earlier:
-            field = RadianceField.from_file(earlier, place)
-        trainer = Trainer(field.medium, field.space, field.background, pixels, team, seed)
+            medium = RadianceField.from_file(earlier, place).medium
+        else:
+            medium = _untrained(model, activation, size, space, pixels, team, seed)
+        trainer = Trainer(medium, space, pixels, team, seed)
         if earlier:
             trainer.restore(
                 Progress(**earlier.settings["progress"]), tensors_under("run.", earlier)
             )
 
+        def result() -> RadianceField:
+            done = trainer.progress
+            where = str(place) + (f", in {team.size} processes" if team.size > 1 else "")
+            report = Report(factor, held_out, done.step, done.seconds, where, done.psnr)
+            return RadianceField(medium, space, pixels.cameras, report)
+
         def save() -> None:
             if path:
-                _save_run(path, _reported(field, trainer), trainer, run)
+                _save_run(path, result(), trainer, run)
 
         def label() -> str:
             return f"step {trainer.progress.step:,}, {trainer.progress.psnr:.1f} dB"
@@ -118,7 +130,7 @@ def train(
                 save()
                 raise
         save()
-    field = _reported(field, trainer)
+    field = result()
     field.medium.requires_grad_(False).zero_grad()
     for text in field.warnings:
         warnings.warn(text, FitWarning, stacklevel=2)
@@ -137,11 +149,31 @@ def _training_views(scene: Scene, holdout: int) -> Sequence[View]:
     return views
 
 
-def _reported(field: RadianceField, trainer: Trainer) -> RadianceField:
-    progress, team = trainer.progress, trainer.team
-    where = str(team.device) + (f", in {team.size} processes" if team.size > 1 else "")
-    facts = progress.step, progress.seconds, where, progress.psnr
-    return replace(field, report=Report(field.report.downscale, field.report.held_out, *facts))
+def _untrained(
+    model: str,
+    activation: str,
+    size: tuple[int, int],
+    space: Space,
+    pixels: Pixels,
+    team: Team,
+    seed: int,
+) -> Medium:
+    """A plain network gets the cells that a short run with voxels finds anything in."""
+    rng, lattice = np.random.default_rng(seed), Lattice.whole(FIRST_SIDE, team.device)
+    head = (activation, size) if model == "hybrid" else ("sinc", USUAL_SIZES["hybrid"])
+    voxels = Voxels.untrained(lattice, *head, rng)
+    if not pixels.has_alpha:
+        voxels.sky = sky_network(np.median(pixels.batch(4096, rng)[2][:, :3], axis=0), rng)
+    voxels.to(team.device)
+    if model == "hybrid":
+        return voxels
+    trainer, footprint = Trainer(voxels, space, pixels, team, seed), space.footprint(pixels.cameras)
+    trainer.growth = Growth(Plain.finest * footprint, is_eager=True)
+    for _ in range(SCOUTING_STEPS):
+        trainer.step(0.0)
+    plain = Plain.untrained(voxels.lattice, footprint, activation, size, rng)
+    plain.sky = copy.deepcopy(voxels.sky)  # A copy is free of the first run's hooks.
+    return plain.to(team.device)
 
 
 def _save_run(path: Path, field: RadianceField, trainer: Trainer, run: str) -> None:

@@ -15,19 +15,21 @@ FEWEST_STEPS, VISITS = 60, 15  # in a stage; the visits are samples for each occ
 MOST_OCCUPIED = {"cpu": 2e6, "cuda": 12e6}
 MOST_CELLS = {"cpu": 6e7, "cuda": 4e8}
 USED = 0.04  # a sample's share of its ray
+HAZE = 0.15  # the opacity from which a ray keeps some cells, however thinly it is spread
 
 
 @dataclass(frozen=True)
 class Growth:
     finest: float  # the last cell, unless memory stops short of it
+    is_eager: bool = False  # to go on to a new stage whenever it can
 
     def is_due(self, stage: int, share: float, steps: int, visits: float) -> bool:
         """A stage must last until rays have been to every cell, or unvisited ones would go."""
+        if steps < FEWEST_STEPS or visits < VISITS:
+            return False
         count = max(math.ceil(math.log(2 / FIRST_SIDE / self.finest, RATIO)), 1)
         shares = [*np.geomspace(FINEST_SHARE, FIRST_SHARE, count)[::-1], LAST_SHARE, math.inf]
-        return bool(
-            shares[stage] <= share < TOO_LATE and steps >= FEWEST_STEPS and visits >= VISITS
-        )
+        return self.is_eager or bool(shares[stage] <= share < TOO_LATE)
 
     def next(self, lattice: Lattice, used: Tensor) -> Lattice:
         if not used.any():

@@ -137,7 +137,7 @@ def descend(
     """RMSProp on the rows that have a gradient, which is cleared. Features share one power."""
     for row in numba.prange(len(table)):
         slope = gradient[row, 0]
-        if slope == 0:
+        if slope == 0 and gradient[row, 1] == 0:
             continue
         total = np.float32(0)
         for channel in range(1, CHANNELS):

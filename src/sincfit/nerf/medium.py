@@ -14,7 +14,6 @@ from sincfit.nerf.marching import Paths, Samples
 from sincfit.nerf.space import Arcs
 from sincfit.nn import Network
 
-FIRST_DENSITY = -0.7  # a thin fog, through which every ray can learn
 MOST_DENSITY = 12.0
 
 
@@ -22,8 +21,8 @@ MOST_DENSITY = 12.0
 class Light:
     """What some rays gather."""
 
-    colour: Tensor  # (rays, 3), already multiplied by the opacity
-    opacity: Tensor
+    colour: Tensor  # (rays, 3), multiplied by the opacity, and with any sky behind it
+    opacity: Tensor  # without the sky
     samples: Samples
     thickness: Tensor  # of each sample
     weights: Tensor  # each sample's share of its ray
@@ -37,9 +36,10 @@ class Medium(nn.Module):
     finest: ClassVar[float]
     """The smallest useful cell, in widths of a pixel."""
 
-    def __init__(self, lattice: Lattice) -> None:
+    def __init__(self, lattice: Lattice, sky: Network | None) -> None:
+        """The sky gives the colour at infinity. Photographs with alpha need none."""
         super().__init__()
-        self.lattice = lattice
+        self.lattice, self.sky = lattice, sky
 
     def sense(self, places: Tensor) -> tuple[Tensor, Tensor]:
         """The log density and a row of features at each place."""
@@ -83,6 +83,8 @@ class Medium(nn.Module):
         weights = torch.exp(-samples.before(thickness)) * -torch.expm1(-thickness)
         opacity = samples.total(weights)
         colour = self.shade(samples, features, weights, opacity, arcs.along)
+        if self.sky is not None:
+            colour = colour + (1 - opacity[:, None]) * (0.5 + self.sky(arcs.along))
         return Light(colour, opacity, samples, thickness, weights, first)
 
     def _thickness(self, levels: Tensor) -> Tensor:

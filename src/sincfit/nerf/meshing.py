@@ -1,11 +1,13 @@
 """A field's surface, from its depth maps. A level of its density would be hollow and foggy."""
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from sincfit.core.cameras import Camera
 from sincfit.core.clouds import dots, unit
+from sincfit.nerf.pixels import reduced
 from sincfit.nerf.rendering import Rendering
 from sincfit.nerf.space import Space
 from sincfit.support.arrays import Floats
@@ -14,7 +16,7 @@ from sincfit.support.progress import progress_bar
 from sincfit.surfaces.reconstruction import reconstruct
 from sincfit.surfaces.result import Surface
 
-MOST_VIEWS, MOST_POINTS, FEWEST_POINTS = 40, 300_000, 100
+MOST_VIEWS, MOST_PIXELS, MOST_POINTS, FEWEST_POINTS = 32, 1_300_000, 300_000, 100
 REACH = 1.5  # from the centre, in units of the scale; what is further is background
 GRAZING = 0.35  # the least cosine between a surface and its ray, which also drops jumps in depth
 
@@ -22,7 +24,9 @@ GRAZING = 0.35  # the least cosine between a surface and its ray, which also dro
 def surface_of(
     render: Callable[[Camera], Rendering], cameras: Sequence[Camera], space: Space, shown: bool
 ) -> Surface:
-    chosen, parts = cameras[:: -(-len(cameras) // MOST_VIEWS)], []
+    chosen, parts = cameras[:: math.ceil(len(cameras) / MOST_VIEWS)], []
+    excess = sum(camera.width * camera.height for camera in chosen) / MOST_PIXELS
+    chosen = [reduced(camera, max(math.sqrt(excess), 1)) for camera in chosen]
     rng, most = np.random.default_rng(0), MOST_POINTS // len(chosen)
     with progress_bar("rendering", len(chosen), shown) as advance:
         for camera in chosen:
@@ -33,7 +37,7 @@ def surface_of(
     points, normals, colours = np.hsplit(np.concatenate(parts), 3)
     if len(points) < FEWEST_POINTS:
         raise InputError("it has no solid surface yet; train it for longer")
-    pixel = space.footprint(cameras) * space.scale
+    pixel = space.footprint(chosen) * space.scale
     return reconstruct(points, normals, colours=colours, resolution=pixel, progress=shown)
 
 

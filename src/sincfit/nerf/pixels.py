@@ -23,7 +23,7 @@ def usual_downscale(views: Sequence[View]) -> int:
     return math.ceil(1 / math.sqrt(most))
 
 
-def reduced(camera: Camera, downscale: int) -> Camera:
+def reduced(camera: Camera, downscale: float) -> Camera:
     return camera.resized(*(max(round(n / downscale), 1) for n in (camera.width, camera.height)))
 
 

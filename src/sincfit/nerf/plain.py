@@ -1,4 +1,7 @@
-"""The paper's radiance field: one coordinate network, with a small one for the view's direction."""
+"""The paper's radiance field: one coordinate network, with a small one for the view's direction.
+
+It is too slow to search empty space, so it is given a lattice that voxels have carved.
+"""
 
 import numpy as np
 import torch
@@ -6,32 +9,36 @@ from torch import Tensor
 
 from sincfit.nerf.lattice import Lattice
 from sincfit.nerf.marching import Samples
-from sincfit.nerf.medium import FIRST_DENSITY, Medium
+from sincfit.nerf.medium import Medium
+from sincfit.nerf.networks import ROUGHNESS, sheen_network
 from sincfit.nn import FourierEncoding, Network
 from sincfit.nn.activations import ActivationLike, as_activation
 from sincfit.nn.network import CALIBRATION_POINTS
 from sincfit.nn.tensors import as_tensor
 
-FEATURES, HEAD_WIDTH = 15, 32
-FREQUENCY, ROUGHNESS = 10.0, 0.5  # The frequency is in cycles per radius of the ball.
-ENCODED_FREQUENCY = 64.0
-DENSITY_GAIN, COLOUR_GAIN = 15.0, 4.0  # The network is made for outputs of less than one.
+FIRST_DENSITY, QUIET = 2.0, 0.2  # a logarithm, and a factor on its first variations
+FEATURES, HEAD_SIZE = 15, (32, 1)
+FREQUENCY, ENCODED_FREQUENCY = 14.0, 64.0  # in cycles per radius of the ball
+CYCLES_A_PIXEL = 0.15  # the most in the first layer, for small images
+DENSITY_GAIN, COLOUR_GAIN = 25.0, 4.0  # The network is made for outputs of less than one.
 
 
 class Plain(Medium):
     name, finest = "plain", 2.0
 
-    def __init__(self, lattice: Lattice, trunk: Network, head: Network) -> None:
-        super().__init__(lattice)
+    def __init__(
+        self, lattice: Lattice, trunk: Network, head: Network, sky: Network | None = None
+    ) -> None:
+        super().__init__(lattice, sky)
         self.trunk, self.head = trunk, head
 
     @classmethod
     def untrained(
         cls,
         lattice: Lattice,
+        footprint: float,
         activation: ActivationLike,
-        width: int,
-        hidden_layers: int,
+        size: tuple[int, int],
         rng: np.random.Generator,
     ) -> "Plain":
         """ReLU has no frequency of its own, so it gets NeRF's positional encoding."""
@@ -40,14 +47,17 @@ class Plain(Medium):
             3,
             1 + FEATURES,
             activation=activation,
-            width=width,
-            hidden_layers=hidden_layers,
+            width=size[0],
+            hidden_layers=size[1],
             encoding=FourierEncoding(3, ENCODED_FREQUENCY) if is_relu else None,
             rng=None,
         )
         points = as_tensor(rng.uniform(-0.6, 0.6, (CALIBRATION_POINTS, 3)))
-        trunk.calibrate(points, FREQUENCY, roughness=ROUGHNESS, rng=rng)
-        return cls(lattice, trunk, view_network(FEATURES, activation, HEAD_WIDTH, 1, rng))
+        frequency = min(FREQUENCY, CYCLES_A_PIXEL / footprint)
+        trunk.calibrate(points, frequency, roughness=ROUGHNESS, rng=rng)
+        for values in trunk.layers[-1].parameters():
+            values.data[0] *= QUIET
+        return cls(lattice, trunk, sheen_network(FEATURES, activation, HEAD_SIZE, rng))
 
     def sense(self, places: Tensor) -> tuple[Tensor, Tensor]:
         level, features = self.trunk(self.lattice.points(places)).split([1, FEATURES], dim=1)
@@ -61,17 +71,3 @@ class Plain(Medium):
 
     def describe(self) -> str:
         return f"{self.trunk.hidden_layers} × {self.trunk.width} {self.trunk.activation.name} units"
-
-
-def view_network(
-    features: int, activation: ActivationLike, width: int, layers: int, rng: np.random.Generator
-) -> Network:
-    """From features and a direction to a change of colour, which starts smooth and small."""
-    network = Network(
-        features + 3, 3, activation=activation, width=width, hidden_layers=layers, rng=None
-    )
-    inputs = as_tensor(rng.normal(0, 0.5, (CALIBRATION_POINTS, features + 3)))
-    network.calibrate(inputs, 0.3, roughness=ROUGHNESS, rng=rng)
-    for values in network.layers[-1].parameters():
-        values.data *= 0.1
-    return network

@@ -13,8 +13,9 @@ from sincfit.nerf.medium import Light, Medium
 from sincfit.nerf.space import Arcs, Space
 from sincfit.nn.tensors import as_tensor
 
-RAYS_AT_ONCE = {"hybrid": 8192, "plain": 512}  # on a CPU
-CUDA_FACTOR = 16
+RAYS_AT_ONCE = {"hybrid": 2048, "plain": 512}  # on a CPU
+CUDA_FACTOR = 32
+FAINT_WALL = 0.2  # an opacity
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Rendering:
 
 
 @torch.no_grad()
-def render(medium: Medium, space: Space, background: Tensor | None, camera: Camera) -> Rendering:
+def render(medium: Medium, space: Space, camera: Camera) -> Rendering:
     device, local = medium.lattice.low.device, camera.local_directions()
     directions = as_tensor(local.reshape(-1, 3) @ camera.rotation.T.astype(np.float32), device)
     origin, parts = space.origins([camera], device), []
@@ -40,11 +41,12 @@ def render(medium: Medium, space: Space, background: Tensor | None, camera: Came
     for along in torch.split(directions, size):
         arcs = Arcs.of(origin.expand_as(along), along)
         light: Light = medium(arcs)
-        opacity = light.opacity[:, None].clamp(max=1)
+        opacity = light.opacity[:, None].clamp(0 if medium.sky is None else 1, 1)
         colour = light.colour.clamp(min=0).minimum(opacity)
-        if background is not None:
-            colour, opacity = colour + (1 - opacity) * background, torch.ones_like(opacity)
-        lengths = arcs.middle + arcs.radius * _median_angles(light, medium.lattice.step).tan()
+        # Against a sky, a wall of one colour has no need to be opaque.
+        is_solid = light.opacity > (0.5 if medium.sky is None else FAINT_WALL)
+        angles = _median_angles(light, medium.lattice.step).where(is_solid, math.nan)
+        lengths = arcs.middle + arcs.radius * angles.tan()
         parts.append(torch.cat([colour + (1 - opacity), opacity, lengths[:, None]], dim=1).cpu())
     image = torch.cat(parts).numpy().reshape(camera.height, camera.width, 5)
     depth = image[..., 4] * np.float32(space.scale) * -local[..., 2]
@@ -52,9 +54,10 @@ def render(medium: Medium, space: Space, background: Tensor | None, camera: Came
 
 
 def _median_angles(light: Light, step: float) -> Tensor:
-    """Where each ray has lost half its light, taking a sample to fill its step evenly."""
+    """Where each ray has gathered half its light, taking a sample to fill its step evenly."""
     samples = light.samples
-    shares = (math.log(2) - samples.before(light.thickness)) / light.thickness
+    halves = -torch.log1p(-light.opacity / 2).index_select(0, samples.rays)
+    shares = (halves - samples.before(light.thickness)) / light.thickness
     is_median = (shares >= 0) & (shares < 1)
     steps = torch.full_like(light.first, math.nan)
     steps[samples.rays[is_median]] = (samples.steps + shares - 0.5)[is_median]

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from sincfit.core.cameras import Camera
 from sincfit.io.scenes import Scene, read_scene
@@ -42,10 +41,10 @@ MOST_FRAMES, PLOTTED = 10_000, 4
 class Report:
     downscale: int
     held_out: int  # views
-    steps: int = 0
-    seconds: float = 0.0
-    device: str = ""
-    psnr: float = 0.0  # on the last batches of training pixels
+    steps: int
+    seconds: float
+    device: str
+    psnr: float  # on the last batches of training pixels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +53,6 @@ class RadianceField:
 
     medium: Medium
     space: Space
-    background: Tensor | None  # the colour at infinity, or None if the photographs had alpha
     cameras: tuple[Camera, ...]  # those that it was trained on, at the training size
     report: Report
 
@@ -62,7 +60,7 @@ class RadianceField:
         """What the camera sees: colour, opacity and depth."""
         if not isinstance(camera, Camera):
             raise InputError("render takes one Camera, such as cameras[0] or one of orbit()")
-        return render(self.medium, self.space, self.background, camera)
+        return render(self.medium, self.space, camera)
 
     def orbit(self, frames: int = 120) -> list[Camera]:
         """A loop round the scene, or to and fro if the photographs saw only one side."""
@@ -83,6 +81,11 @@ class RadianceField:
     def mesh(self, faces: int | None = None) -> "Trimesh":
         """A coloured mesh in the scene's own coordinates, with at most this many faces."""
         return self.surface().mesh(faces)
+
+    @property
+    def has_alpha(self) -> bool:
+        """Whether the photographs had; if not, a sky fills in behind the scene."""
+        return self.medium.sky is None
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -128,7 +131,6 @@ class RadianceField:
             "networks": self.medium.settings(),
             "lattice": [lattice.low.tolist(), lattice.cell, lattice.shape],
             "space": [space.centre.tolist(), space.scale, space.distance],
-            "background": None if self.background is None else self.background.tolist(),
             "cameras": [camera.settings() for camera in self.cameras],
             "report": asdict(self.report),
         }
@@ -152,7 +154,6 @@ class RadianceField:
         return cls(
             medium,
             Space(np.array(centre), *lengths),
-            settings["background"] and as_tensor(settings["background"], device),
             tuple(map(Camera.from_settings, settings["cameras"])),
             Report(**settings["report"]),
         )

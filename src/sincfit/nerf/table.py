@@ -52,7 +52,7 @@ def descend(table: Tensor, powers: Tensor, rates: tuple[float, float]) -> None:
             *arrays(table, table.grad, powers), np.array(rates, np.float32), MEMORY, FLOOR
         )
         return
-    (rows,) = table.grad[:, 0].nonzero().T
+    (rows,) = table.grad[:, :2].any(dim=1).nonzero().T
     slopes, own = table.grad[rows], powers[rows]
     own[:, 2] += 1
     squares = torch.stack([slopes[:, 0] ** 2, slopes[:, 1:].square().mean(dim=1)], dim=1)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from sincfit.nerf import table
-from sincfit.nerf.growth import USED, Growth
+from sincfit.nerf.growth import HAZE, USED, Growth
 from sincfit.nerf.medium import Light, Medium
 from sincfit.nerf.pixels import Pixels
 from sincfit.nerf.space import Arcs, Space
@@ -22,11 +22,12 @@ from sincfit.support.errors import TrainingError
 SAMPLES = {"hybrid": 16_000, "plain": 8_000}  # in a step on a CPU
 CUDA_FACTOR, CORNERS_A_SAMPLE = 16, 16  # A step reads every corner, so many need more samples.
 FEWEST_RAYS, RAY_COST = 128, 2  # The cost is in samples.
-TABLE_RATES, NETWORK_RATE, BACKGROUND_RATE = (0.15, 0.04), 0.02, 0.003
+TABLE_RATES, NETWORK_RATE = (0.15, 0.04), 0.02
 MOST_CHANGE, DAMPING, REFRESH = 0.1, 0.01, 10
 FULL_RATE, LAST_RATE = 0.2, 0.03  # the share of the budget before rates fall, and where they end
-SPREAD = 0.01  # the penalty on the distances between the places where a ray gathers light
-VARIATION, COMPARED = 3e-4, 12  # that on features' differences, for one sample in so many
+SPREAD = 0.007  # the penalty on the distances between the places where a ray gathers light
+NEARNESS, NEAR_ANGLE = 0.01, 0.15  # that on light from beside the camera, which others cannot check
+VARIATION, COMPARED = 6e-4, 12  # that on features' differences, for one sample in so many
 
 
 @dataclass
@@ -44,17 +45,8 @@ class Progress:
 
 
 class Trainer:
-    def __init__(
-        self,
-        medium: Medium,
-        space: Space,
-        background: Tensor | None,
-        pixels: Pixels,
-        team: Team,
-        seed: int,
-    ) -> None:
-        """`background` is learnt in place. With None, alpha shows what is empty."""
-        self.medium, self.background, self.pixels = medium, background, pixels
+    def __init__(self, medium: Medium, space: Space, pixels: Pixels, team: Team, seed: int) -> None:
+        self.medium, self.pixels = medium, pixels
         self.team, self.seed, self.progress = team, seed, Progress()
         self.origins = space.origins(pixels.cameras, team.device)
         self.growth = Growth(medium.finest * space.footprint(pixels.cameras))
@@ -72,7 +64,8 @@ class Trainer:
         progress, optimiser = self.progress, self.optimiser
         steps = progress.step - progress.stage_began
         visits = steps * self._samples * self.team.size / self._occupied
-        if self.growth.is_due(progress.stage, share, steps, visits):
+        is_due = self.growth.is_due(progress.stage, share, steps, visits)
+        if is_due and isinstance(self.medium, Voxels):
             self._grow()
         rng = np.random.default_rng([self.seed, progress.step, self.team.rank])
         measures = progress.step < 3 or progress.step % REFRESH == 0
@@ -84,10 +77,8 @@ class Trainer:
             raise TrainingError("the loss is no longer finite; try another activation or seed")
         if measures and self.team.size > 1:
             self._take_factors(self.team.leaders(_on_cpu(optimiser.factors)))
-        self._descend(
-            LAST_RATE + (1 - LAST_RATE) * min((1 - share) / (1 - FULL_RATE), 1), light, misses
-        )
-        places = light.samples.places[light.weights > USED]
+        self._descend(LAST_RATE + (1 - LAST_RATE) * min((1 - share) / (1 - FULL_RATE), 1))
+        places = _used_places(light)
         self.last_used.view(-1)[self.medium.lattice.numbers(places)] = progress.step
         progress.step += 1
         progress.error += (error.item() - progress.error) * max(0.02, 2 / (progress.step + 1))
@@ -123,6 +114,7 @@ class Trainer:
         progress = self.progress
         # What was used only early in the stage was fog.
         used = self.team.greatest(self.last_used) >= (progress.stage_began + progress.step) / 2
+        used &= self.medium.lattice.occupied  # Rounding puts a few samples next door.
         del self._render  # Its hooks must leave the weights before new ones are put on.
         self.medium.move_to(self.growth.next(self.medium.lattice, used))
         self._begin_stage()
@@ -134,17 +126,21 @@ class Trainer:
         origins = self.origins.index_select(0, torch.from_numpy(views).to(device))
         chance, target = as_tensor(rng.random((len(views), 4)), device), as_tensor(rgba, device)
         light: Light = self._render(Arcs.of(origins, as_tensor(directions, device)), chance[:, 0])
+        if self.medium.sky is not None:
+            return light, light.colour - target[:, :3]
         # A random colour behind each ray leaves emptiness as the only way to match alpha 0.
-        behind = chance[:, 1:] if self.background is None else self.background
-        seen = light.colour + (1 - light.opacity[:, None]) * behind
-        return light, seen - torch.lerp(behind, target[:, :3], target[:, 3:])
+        behind = (target[:, 3:] - light.opacity[:, None]) * chance[:, 1:]
+        return light, light.colour - target[:, :3] * target[:, 3:] + behind
 
     def _penalty(self, light: Light, rng: np.random.Generator) -> Tensor:
-        """Mip-NeRF 360's distortion (Barron and others, 2022), and the features' variation."""
+        """The spread is Mip-NeRF 360's distortion (Barron and others, 2022)."""
         samples, weights, lattice = light.samples, light.weights, self.medium.lattice
         gaps = samples.steps * samples.before(weights) - samples.before(weights * samples.steps)
-        penalty = SPREAD * lattice.step * weights @ (2 * gaps + weights / 3)
-        if not isinstance(self.medium, Voxels) or not VARIATION:
+        # Over the opacity, or it would pay to be transparent.
+        spreads = samples.total(weights * (2 * gaps + weights / 3)) / (light.opacity + 0.02)
+        nearness = torch.exp(-((samples.steps * (lattice.step / NEAR_ANGLE)) ** 2))
+        penalty = SPREAD * lattice.step * spreads.sum() + NEARNESS * weights @ nearness
+        if not isinstance(self.medium, Voxels):
             return penalty
         here, shares = samples.places[::COMPARED], weights.detach()[::COMPARED] + USED
         there = here + as_tensor(rng.normal(0, 0.7, here.shape), here.device)
@@ -153,14 +149,22 @@ class Trainer:
         return penalty + VARIATION * COMPARED * lengths @ (shares * lattice.holds(there))
 
     @torch.no_grad()
-    def _descend(self, pace: float, light: Light, misses: Tensor) -> None:
-        self.optimiser.step(pace * NETWORK_RATE, pace * MOST_CHANGE, misses.new_tensor(math.inf))
+    def _descend(self, pace: float) -> None:
+        self.optimiser.step(
+            pace * NETWORK_RATE, pace * MOST_CHANGE, torch.tensor(math.inf, device=self.team.device)
+        )
         if isinstance(self.medium, Voxels):
             density, features = TABLE_RATES
             table.descend(self.medium.table, self.powers, (pace * density, pace * features))
-        if self.background is not None:
-            slope = self.team.greatest(((1 - light.opacity) @ misses).sign())
-            self.background.sub_(pace * BACKGROUND_RATE * slope).clamp_(0, 1)
+
+
+@torch.no_grad()
+def _used_places(light: Light) -> Tensor:
+    """Where rays gathered much of their light; for a ray through haze, the thicker part of it."""
+    samples, weights, opacity = light.samples, light.weights, light.opacity
+    usual = samples.total(weights**2) / opacity
+    least = torch.where(opacity > HAZE, (usual / 2).clamp(max=USED), USED)
+    return samples.places[weights > least.index_select(0, samples.rays)]
 
 
 def _on_cpu(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -12,13 +12,14 @@ from torch import Tensor, nn
 from sincfit.nerf import kernels, table
 from sincfit.nerf.lattice import Lattice
 from sincfit.nerf.marching import OPAQUE, Paths, Samples
-from sincfit.nerf.medium import FIRST_DENSITY, Medium
-from sincfit.nerf.plain import view_network
+from sincfit.nerf.medium import Medium
+from sincfit.nerf.networks import sheen_network
 from sincfit.nn import Network
 from sincfit.nn.activations import ActivationLike
 from sincfit.nn.tensors import as_tensor
 
 FEATURES = kernels.CHANNELS - 1  # The first three are the colour before any sheen.
+FIRST_DENSITY = -0.7  # a thin fog, through which every ray can learn
 SHEEN = 0.25
 CORNERS_AT_ONCE = 2**20
 
@@ -26,8 +27,8 @@ CORNERS_AT_ONCE = 2**20
 class Voxels(Medium):
     name, faintest, finest = "hybrid", 2e-3, 0.7
 
-    def __init__(self, lattice: Lattice, head: Network) -> None:
-        super().__init__(lattice)
+    def __init__(self, lattice: Lattice, head: Network, sky: Network | None = None) -> None:
+        super().__init__(lattice, sky)
         self.head = head
         self.table = nn.Parameter(table.zeros(int(lattice.corners.max()) + 1, lattice.low.device))
 
@@ -36,11 +37,10 @@ class Voxels(Medium):
         cls,
         lattice: Lattice,
         activation: ActivationLike,
-        width: int,
-        hidden_layers: int,
+        size: tuple[int, int],
         rng: np.random.Generator,
     ) -> "Voxels":
-        medium = cls(lattice, view_network(FEATURES, activation, width, hidden_layers, rng))
+        medium = cls(lattice, sheen_network(FEATURES, activation, size, rng))
         medium.table.data.copy_(as_tensor(rng.normal(0, 0.01, medium.table.shape)))
         medium.table.data[:, 0] = FIRST_DENSITY
         return medium

@@ -1,7 +1,10 @@
 """Progress of long runs, on standard error."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+LOG_SECONDS = 10  # between updates, where each stays in a file
 
 
 @contextmanager
@@ -16,7 +19,8 @@ def progress_bar(
 
     layout = "{desc}: {percentage:3.0f}% {bar} {elapsed}, {remaining} left"
     # A hair more than the total, so that rounding in the sum never overruns the bar.
-    with tqdm(total=total * 1.000001, delay=2, leave=False, bar_format=layout) as bar:
+    total, pause = total * 1.000001, 0.1 if sys.stderr.isatty() else LOG_SECONDS
+    with tqdm(total=total, delay=2, leave=False, bar_format=layout, mininterval=pause) as bar:
 
         def advance(amount: float) -> None:
             bar.set_description_str(label() if callable(label) else label, refresh=False)
