@@ -175,6 +175,10 @@ def test_bad_options(spheres, options, message):
 
 def test_views_that_cannot_show_depth(spheres):
     views = nerf.read_scene(spheres).train
-    for few, message in (views[:2], "too few views"), (views[:1] * 4, "from one place"):
+    turned = [
+        replace(v, camera=replace(v.camera, pose=v.camera.pose * [1, -1, -1, 1])) for v in views
+    ]
+    cases = (views[:2], "too few views"), (views[:1] * 4, "from one place"), (turned, "look away")
+    for few, message in cases:
         with pytest.raises(sincfit.InputError, match=message):
             nerf.train(nerf.Scene(few, ()))

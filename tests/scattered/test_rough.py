@@ -118,3 +118,13 @@ def test_patches_of_both_kinds_are_saved_in_order(tmp_path):
     loaded = sincfit.load(tmp_path / "model")
     assert_allclose(loaded(INNER, (0, 1)), f(INNER, (0, 1)), atol=1e-8)
     assert_allclose(loaded.std(INNER), f.std(INNER))
+
+
+def test_clean_survey_lines_do_not_ring_between_them():
+    def hills(x):
+        waves = RATES[:200] * [np.cos(TURNS[:200]), np.sin(TURNS[:200])]
+        return np.cos(x @ waves + PHASES[:200]) @ (1 / RATES[:200])
+
+    x = np.argwhere(np.ones((5, 300))) / [4, 299]
+    spline = rms(RBFInterpolator(x, hills(x), smoothing=1e-5)(INNER) - hills(INNER))
+    assert rms(sincfit.fit(x, hills(x))(INNER) - hills(INNER)) < 1.25 * spline

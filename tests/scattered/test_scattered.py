@@ -246,3 +246,14 @@ def test_bad_points_and_sizes(f):
     for size in 1, (3, 3, 3), 10**6:
         with pytest.raises(sincfit.InputError, match="size"):
             f.grid(size)
+
+
+def test_clean_peaks_come_back_to_many_digits():
+    def peaks(points):
+        x, y = 6 * points.T - 3
+        sides = 3 * (1 - x) ** 2 * np.exp(-(x**2) - (y + 1) ** 2)
+        return sides - 10 * (x / 5 - x**3 - y**5) * np.exp(-(x**2) - y**2)
+
+    for seed in range(2):
+        x = np.random.default_rng(1000 + seed).random((1000, 2))
+        assert rms(sincfit.fit(x, peaks(x))(INNER) - peaks(INNER)) < 1e-4

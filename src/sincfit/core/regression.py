@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from sincfit.core.band import Band
 from sincfit.support.arrays import Floats
 
 # Keeps free columns that repeat each other from breaking their factorisation.
 RIDGE = 1e-13
-SMALL_TRIANGLE = 100
 
 
 @dataclass(frozen=True)
@@ -157,19 +156,7 @@ def inverse_cholesky(symmetric: Floats) -> Floats:
     factor, failed = lapack.dpotrf(symmetric.T, lower=1, overwrite_a=1)
     if failed:
         raise np.linalg.LinAlgError("the normal equations are not positive definite")
-    return _inverse_triangle(factor)
-
-
-def _inverse_triangle(lower: Floats) -> Floats:
-    """By halves, whose products are quicker than LAPACK's own routine."""
-    if len(lower) <= SMALL_TRIANGLE:
-        return np.asarray(lapack.dtrtri(lower, lower=1, overwrite_c=1)[0])
-    half = len(lower) // 2
-    first = lower[:half, :half] = _inverse_triangle(lower[:half, :half])
-    second = lower[half:, half:] = _inverse_triangle(lower[half:, half:])
-    between = blas.dtrmm(1.0, first, lower[half:, :half], side=1, lower=1)
-    lower[half:, :half] = blas.dtrmm(-1.0, second, between, lower=1, overwrite_b=1)
-    return lower
+    return np.asarray(lapack.dtrtri(factor, lower=1, overwrite_c=1)[0])
 
 
 def _row_norms(matrix: Floats) -> Floats:

@@ -17,13 +17,13 @@ from sincfit.images.kriging import add_predictions
 from sincfit.support.arrays import Ints, Mask
 
 ROUNDS = 4
-SIDE, STRIDE, FIRST_STRIDE = 10, 5, 6  # of the patches, in pixels
-TRANSFORM, DEVIATION = 24, 6.5  # the side and the Gaussian window of a local spectrum
+SIDE, STRIDE = 12, 6  # of the patches, in pixels
+TRANSFORM, DEVIATION = 24, 5.5  # the side and the Gaussian window of a local spectrum
 TAPER = 1.5  # the power of the sine that blends patches
-BOOST = 0.21  # Estimates are too smooth, so the spectrum is raised above this frequency.
+BOOST = 0.25  # Estimates are too smooth, so the spectrum is raised above this frequency.
 BASE, FLOOR = 0.015, 0.005  # shares of a power law and of white noise, added to it
 SLOPE, KNEE = 1.7, 0.03  # of that power law
-CONTRAST, LEAST_CONTRAST = 3.7, 0.005  # Tones further apart, in local deviations, are less alike.
+CONTRAST, LEAST_CONTRAST = 3.0, 0.005  # Tones further apart, in local deviations, are less alike.
 FIRST_VARIANCE = 0.02  # of the first round's prior, which matters only against noise
 CHUNK = 512  # patches, to stay in the cache
 PAD = TRANSFORM
@@ -49,7 +49,7 @@ def filled(
     is_wanted = ndimage.maximum_filter(np.pad(is_wanted, PAD), SIDE, origin=-SIDE // 2)
 
     for turn in range(ROUNDS + 1):
-        corners = _corners(is_wanted, STRIDE if turn else FIRST_STRIDE, 2 * turn)
+        corners = _corners(is_wanted, 2 * turn)
         guide = np.pad(estimate[:3].mean(axis=0), PAD, mode="symmetric")
         sums = np.zeros((len(given) + 1, *guide.shape), np.float32)
         for first in range(0, len(corners), CHUNK):
@@ -79,10 +79,10 @@ def _halved(values: Singles, known: Mask) -> tuple[Singles, Mask]:
     return np.asarray(blurred(values) / np.maximum(weights, 1), np.float32), weights > 0
 
 
-def _corners(is_wanted: Mask, stride: int, shift: int) -> Ints:
+def _corners(is_wanted: Mask, shift: int) -> Ints:
     """Of the patches with a wanted pixel. The lattice shifts, so rounds do not repeat errors."""
-    first = PAD - SIDE - shift % stride
-    return np.argwhere(is_wanted[first::stride, first::stride]) * stride + first
+    first = PAD - SIDE - shift % STRIDE
+    return np.argwhere(is_wanted[first::STRIDE, first::STRIDE]) * STRIDE + first
 
 
 def _plain_priors(count: int) -> tuple[Singles, Singles]:

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -80,13 +79,7 @@ def train(
         raise InputError(f"unknown model {model!r}; use {' or '.join(MEDIA)}")
     if not isinstance(activation, str):
         raise InputError(f"activation must be a name: one of {', '.join(ACTIVATIONS)}")
-    activation, usual = as_activation(activation).name, USUAL_SIZES[model]
-    size = (
-        usual[0] if width is None else as_count(width, "width", MOST_WIDTH),
-        usual[1]
-        if hidden_layers is None
-        else as_count(hidden_layers, "hidden_layers", MOST_LAYERS),
-    )
+    activation, size = as_activation(activation).name, _size(model, width, hidden_layers)
     place, seed = device_for(device), int(np.random.default_rng(rng).integers(2**63))
     scene = scene if isinstance(scene, Scene) else read_scene(Path(scene))
     views = _training_views(scene, holdout)
@@ -116,7 +109,7 @@ def train(
             return RadianceField(medium, space, pixels.cameras, report)
 
         def save() -> None:
-            if path:
+            if path and not trainer.is_growing:
                 _save_run(path, result(), trainer, run)
 
         def label() -> str:
@@ -137,11 +130,20 @@ def train(
     return field
 
 
+def _size(model: str, width: int | None, layers: int | None) -> tuple[int, int]:
+    usual_width, usual_layers = USUAL_SIZES[model]
+    return (
+        as_count(usual_width if width is None else width, "width", MOST_WIDTH),
+        as_count(usual_layers if layers is None else layers, "hidden_layers", MOST_LAYERS),
+    )
+
+
 def _training_views(scene: Scene, holdout: int) -> Sequence[View]:
     if holdout != 0 and as_count(holdout, "holdout") < 2:
         raise InputError("holdout is 1, which leaves nothing to train on; give 0, or 2 or more")
-    period = holdout if holdout and not scene.test and len(scene.train) >= holdout else math.inf
-    views = [view for index, view in enumerate(scene.train) if period == math.inf or index % period]
+    views = list(scene.train)
+    if not scene.test and 0 < holdout <= len(views):
+        del views[::holdout]
     if len(views) < FEWEST_VIEWS:
         raise InputError(
             f"too few views: it needs {FEWEST_VIEWS} to train on, and has {len(views)}"

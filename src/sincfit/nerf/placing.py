@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from sincfit.core.cameras import Camera
 from sincfit.nerf.pixels import Pixels
 from sincfit.nerf.space import Space
 from sincfit.support.arrays import Floats
@@ -27,7 +26,13 @@ def find_space(pixels: Pixels) -> Space:
     system, target = across.mean(axis=0), np.einsum("nij,nj->i", across, positions - middle)
     centre = middle + np.linalg.lstsq(system, target / len(cameras))[0]
     distance = float(np.median(np.einsum("ni,ni->n", centre - positions, forwards)))
-    if np.linalg.eigvalsh(system)[0] < CONVERGENT or distance < radius / 2:
+    converge = np.linalg.eigvalsh(system)[0] > CONVERGENT
+    if converge and distance < -radius / 2 and pixels.has_alpha:
+        raise InputError(
+            "the cameras all look away from the object between them; if the poses are OpenCV's, "
+            "negate their second and third columns"
+        )
+    if not converge or distance < radius / 2:
         distance = _sharpest(pixels, positions, forwards, radius * DEPTHS)
         centre = middle + distance * forwards.mean(axis=0)
         return Space(centre, WIDEST * max(distance, radius), distance)
@@ -49,7 +54,7 @@ def _sharpest(pixels: Pixels, positions: Floats, forwards: Floats, depths: Float
 def _mismatch(
     pixels: Pixels, own: int, other: int, depths: Floats, rng: np.random.Generator
 ) -> Floats:
-    camera: Camera = pixels.cameras[own]
+    camera = pixels.cameras[own]
     rows, columns = rng.integers([[camera.height], [camera.width]], size=(2, PROBES))
     rays = camera.local_directions()[rows, columns] @ camera.rotation.T
     found = pixels.cameras[other].project(camera.position + depths[:, None, None] * rays)

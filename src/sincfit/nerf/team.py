@@ -61,7 +61,7 @@ class Team:
         """The module, with its gradients averaged over the team."""
         if self.size == 1:
             return module
-        return nn.parallel.DistributedDataParallel(module, find_unused_parameters=False)
+        return nn.parallel.DistributedDataParallel(module)
 
     def greatest(self, values: Tensor) -> Tensor:
         if self.size > 1:

@@ -58,6 +58,7 @@ class Trainer:
         ]
         self.optimiser = NaturalGradient([x for each in networks for x in each.linears()], scales)
         self.optimiser.damping = DAMPING
+        self.is_growing = False  # While it is, its state does not match the medium's.
         self._begin_stage()
 
     def step(self, share: float) -> None:
@@ -116,9 +117,11 @@ class Trainer:
         used = self.team.greatest(self.last_used) >= (progress.stage_began + progress.step) / 2
         used &= self.medium.lattice.occupied  # Rounding puts a few samples next door.
         del self._render  # Its hooks must leave the weights before new ones are put on.
+        self.is_growing = True
         self.medium.move_to(self.growth.next(self.medium.lattice, used))
         self._begin_stage()
         progress.stage, progress.stage_began = progress.stage + 1, progress.step
+        self.is_growing = False
 
     def _misses(self, rng: np.random.Generator) -> tuple[Light, Tensor]:
         device = self.team.device

@@ -25,6 +25,8 @@ ROUGH = 0.05  # what a quintic adds to that, as a share of it
 MOST_POINTS, FEWEST_POINTS, FULL_SIZE = 240, 110, 20_000  # Large surveys get smaller patches.
 REACH = 0.25  # how far a patch's points pass each side of its cell, in lengths of the cell
 CONTEXT = 50  # points from outside a box, where its own leave gaps
+# Of the values' spread: the least noise. An exact fit along survey lines would ring between them.
+ACROSS_GAPS = 1e-3
 POOLED = 16  # patches that choose a shared prior
 SIZES = 3.0  # a ratio of lengths, within which patches share one
 LEAST_DIFFERENCE, MOST_DIFFERENCE, MOST_CHANGE_OF_SHAPE = 0.05, 2.0, 0.3  # of the parameters
@@ -37,6 +39,7 @@ class Plot:
 
     cell: Floats
     rows: Ints
+    has_gaps: bool
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,9 @@ def plots(x: Floats, rows: Ints, cell: Floats, wider: tuple[Ints, ...]) -> Itera
     box = box_around(cell, REACH)
     own = inside(x, rows, box)
     if len(own) <= most or (cell[1] - cell[0]).max() < SMALLEST_CELL:
-        yield Plot(cell, _with_context(x, _thinned(own, most), wider, box))
+        own = _thinned(own, most)
+        has_gaps = _has_gaps(within(box, x[own]))
+        yield Plot(cell, _with_context(x, own, wider, box) if has_gaps else own, has_gaps)
         return
     # Equal pieces that are nearly full waste the least on their overlaps.
     lengths = cell[1] - cell[0]
@@ -83,12 +88,15 @@ def plots(x: Floats, rows: Ints, cell: Floats, wider: tuple[Ints, ...]) -> Itera
         yield from plots(x, own, piece, (*wider, own))
 
 
-def _with_context(x: Floats, own: Ints, wider: tuple[Ints, ...], box: Floats) -> Ints:
-    """Points that leave part of their box empty are joined by others, sparser further away."""
+def _has_gaps(x: Floats) -> bool:
+    """Whether points leave part of the unit box empty."""
     shape = (3,) * x.shape[1]
-    thirds = np.ravel_multi_index(tuple((3 * within(box, x[own]).T).astype(int)), shape, "clip")
-    if np.bincount(thirds, minlength=math.prod(shape)).all():
-        return own
+    thirds = np.ravel_multi_index(tuple((3 * x.T).astype(int)), shape, "clip")
+    return not np.bincount(thirds, minlength=math.prod(shape)).all()
+
+
+def _with_context(x: Floats, own: Ints, wider: tuple[Ints, ...], box: Floats) -> Ints:
+    """The points of a box, and others that are ever sparser further away."""
     others = np.setdiff1d(np.concatenate([_thinned(rows, 10 * CONTEXT) for rows in wider]), own)
     places = np.round(1.5 * np.arcsinh(3 * within(box, x[others]) - 1.5))
     places, firsts = np.unique(places, axis=0, return_index=True)
@@ -109,11 +117,13 @@ def fit_plots(
     classes = np.round(np.log(spacings / np.median(spacings)) / np.log(SIZES))
 
     def site(index: int) -> Site:
-        return Site(points.at(wanted[index].rows), boxes[index], spacing, least_variance)
+        return Site(points.at(wanted[index].rows), boxes[index], spacing, least)
 
     for size in np.unique(classes):
         members = np.flatnonzero(classes == size).tolist()
         spacing = float(np.median(spacings[members]))
+        is_gappy = np.mean([wanted[index].has_gaps for index in members]) > 0.5
+        least = max(least_variance, ACROSS_GAPS**2 * is_gappy)
         sample = np.random.default_rng(0).permutation(members)[:POOLED].tolist()
         shared, deviations = _shared_prior([site(index) for index in sample], keep_outliers)
         for index in members:
