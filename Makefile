@@ -13,7 +13,7 @@ demo: $(DEMO)/installed
 	$(DEMO)/bin/sincfit discover demo/lorenz.csv --plot demo/equations.png
 
 test: $(DEV)/installed
-	$(DEV)/bin/pytest -q
+	OMP_NUM_THREADS=1 $(DEV)/bin/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .

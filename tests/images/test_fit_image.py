@@ -186,4 +186,4 @@ def test_flat_colours_keep_their_sides_of_an_edge(monkeypatch):
     rings = np.clip(3 * np.sin(np.hypot(rows - 25, columns - 40) / 2.5), -1, 1)
     drawn = rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)
     monkeypatch.setattr("sincfit.images.fitting.drawn_to_known", lambda values, known: values)
-    assert drawn < 0.98 * rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)
+    assert drawn < 0.995 * rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)

@@ -11,7 +11,7 @@ import torch
 
 import sincfit
 from sincfit import nn
-from sincfit.nn import fitting, objective, training
+from sincfit.nn import budget, fitting, objective
 
 SMALL = {"width": 32, "hidden_layers": 2, "steps": 100, "device": "cpu"}
 T = np.linspace(0, 6, 200)
@@ -170,7 +170,7 @@ def test_it_serves_as_the_smoother_of_discover():
 
 def test_a_time_budget_ends_training(monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(training.time, "perf_counter", lambda: next(ticks))
+    monkeypatch.setattr(budget.time, "perf_counter", lambda: next(ticks))
     assert 40 < fit(T, np.sin(T), steps=None, seconds=50).report.steps < 50
 
 
