@@ -18,6 +18,7 @@ test: $(DEV)/installed
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .
 	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/lint-imports --no-cache
 	$(DEV)/bin/mypy
 
 bench: $(BENCH)/installed

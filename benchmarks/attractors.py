@@ -28,7 +28,8 @@ import sincfit
 from sincfit.embedding.coordinates import Survey
 from sincfit.embedding.sampling import Series
 from sincfit.embedding.tracing import direct_trace
-from sincfit.signals.fitting import fit_steady
+from sincfit.signals.fitting import fit_series
+from sincfit.signals.inputs import measurements
 
 SAMPLES = 2500
 
@@ -249,7 +250,9 @@ def speed() -> None:
     for share in 0.01, 0.1:
         y = noisy(path[:, 0], share, 0)
         plain = seconds(lambda y=y: sincfit.embed(t, y, denoise=False))
-        track = direct_trace(Series.each_of(fit_steady(t, y)), denoise=False).track
+        track = direct_trace(
+            Series.each_of(fit_series(measurements(t, y), steady=True)), denoise=False
+        ).track
         choice = seconds(lambda track=track: Survey.of(track))
         whole = seconds(lambda y=y: sincfit.embed(t, y))
         measured = seconds(lambda y=y: sincfit.embed(t, y).lyapunov)

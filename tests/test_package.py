@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from sincfit import fitting
 from sincfit.dynamics import discovery
-from sincfit.signals import fitting
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -60,5 +60,5 @@ def test_the_first_example(tmp_path, monkeypatch):
 
 
 def test_the_docstrings_examples():
-    assert doctest.testmod(fitting) == (0, 3)
+    assert doctest.testmod(fitting) == (0, 4)
     assert doctest.testmod(discovery) == (0, 2)

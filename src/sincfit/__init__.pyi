@@ -4,11 +4,11 @@ from .dynamics.discovery import discover as discover
 from .dynamics.model import Model as Model
 from .embedding.embedding import embed as embed
 from .embedding.result import Attractor as Attractor
+from .fitting import fit as fit
 from .images.fitting import fit_image as fit_image
 from .images.result import Image as Image
 from .loading import load as load
 from .scattered.result import ScatteredFit as ScatteredFit
-from .signals.fitting import fit as fit
 from .signals.result import Fit as Fit
 from .support.errors import FitWarning as FitWarning
 from .support.errors import InputError as InputError

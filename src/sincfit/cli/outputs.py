@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sincfit.io.names import unique_names
 from sincfit.io.records import parse_times
 from sincfit.io.writing import check_table_output, write_table
-from sincfit.signals.fitting import MAX_SAMPLES, MAX_VALUES
+from sincfit.signals.inputs import MAX_SAMPLES, MAX_VALUES
 from sincfit.signals.result import Fit, Labels, checked_order
 from sincfit.signals.timeline import Timeline
 from sincfit.support.arrays import as_positive

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sincfit.signals.fitting import MAX_SAMPLES
+from sincfit.signals.inputs import MAX_SAMPLES
 from sincfit.signals.timeline import Timeline, as_times
 from sincfit.support.arrays import Floats, as_floats
 from sincfit.support.errors import InputError

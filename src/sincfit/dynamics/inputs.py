@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from sincfit.signals.fitting import fit
+from sincfit.signals.fitting import fit_series
+from sincfit.signals.inputs import measurements
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 
@@ -20,7 +21,7 @@ def measured_input(t: Floats, values: Floats, hold: bool | None) -> tuple[Curve,
     t, values = t[known], values[known]
     if hold or (hold is None and _is_stepped(values)):
         return held(t, values), True
-    smooth = fit(t, values)
+    smooth = fit_series(measurements(t, values))
     if not smooth.channels[0].doubtful:
         return lambda times: smooth(times, extrapolate=True), False
     # An input that leaps about is not noise: the system felt every sample of it.

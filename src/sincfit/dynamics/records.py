@@ -1,6 +1,5 @@
 """Records, smoothed and reduced to the nodes at which the states are estimated."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,10 +9,10 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from sincfit.dynamics.inputs import Curve, measured_input
-from sincfit.signals.fitting import fit
+from sincfit.signals.fitting import fit_series
+from sincfit.signals.inputs import measurements
 from sincfit.signals.result import Fit
 from sincfit.support.arrays import Floats, Ints, Mask
-from sincfit.support.errors import FitWarning
 
 # Samples are pooled down to this many nodes a cycle of the highest frequency.
 NODES_A_CYCLE = 4
@@ -39,9 +38,8 @@ class Record:
     def of(
         cls, t: Floats, y: Floats, inputs: Floats, names: Sequence[str], hold: bool | None = None
     ) -> "Record":
-        with warnings.catch_warnings(action="ignore", category=FitWarning):
-            smooth = fit(t, y, names=names)
-            drives = [measured_input(t, values, hold) for values in inputs.T]
+        smooth = fit_series(measurements(t, y, names=names))
+        drives = [measured_input(t, values, hold) for values in inputs.T]
         curves, held = tuple(curve for curve, _ in drives), tuple(held for _, held in drives)
         return cls(t, np.where(smooth.outliers, np.nan, y), smooth, curves, held)
 

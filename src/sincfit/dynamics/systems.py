@@ -14,7 +14,7 @@ from sincfit.dynamics.equations import Equations, Summand
 from sincfit.dynamics.library import Library
 from sincfit.dynamics.model import Model
 from sincfit.dynamics.variables import Variables
-from sincfit.signals.fitting import MAX_SAMPLES
+from sincfit.signals.inputs import MAX_SAMPLES
 from sincfit.support.arrays import Floats, as_positive
 from sincfit.support.errors import InputError
 

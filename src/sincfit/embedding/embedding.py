@@ -17,7 +17,8 @@ from sincfit.embedding.sampling import Series
 from sincfit.embedding.steadiness import drifts, has_tone
 from sincfit.embedding.tracing import Smoother, Trace, direct_trace, smoothed_trace
 from sincfit.embedding.track import LONGEST
-from sincfit.signals.fitting import fit_steady
+from sincfit.signals.fitting import fit_series
+from sincfit.signals.inputs import measurements
 from sincfit.signals.result import Fit
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import FitWarning, InputError
@@ -73,8 +74,12 @@ def embed(
     _check_options(method, dimension, smoother)
     if np.ndim(y) == 2 and np.shape(y)[1] > MOST_CHANNELS:
         raise InputError(f"y has {np.shape(y)[1]} channels; embed at most {MOST_CHANNELS}")
-    fit = fit_steady(
-        t, y, keep_outliers=keep_outliers, time_unit=time_unit, names=names, progress=progress
+    fit = fit_series(
+        measurements(t, y, names=names),
+        steady=True,
+        keep_outliers=keep_outliers,
+        time_unit=time_unit,
+        progress=progress,
     )
     lengths = {"delay": delay, "window": window}
     stated = {name: fit.timeline.length(x, name) for name, x in lengths.items() if x is not None}

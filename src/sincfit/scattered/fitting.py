@@ -1,7 +1,6 @@
 """`sincfit.fit` for points in two or three dimensions."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from sincfit.scattered.layer import FEWEST_PLACES, fit_layer, require_enough
 from sincfit.scattered.result import ScatteredFit
 from sincfit.signals.channel import LARGEST
+from sincfit.signals.inputs import Measurements
 from sincfit.signals.outliers import missing_value_codes
 from sincfit.support.arrays import Floats, Mask, as_positives
 from sincfit.support.errors import InputError, naming
@@ -19,36 +19,20 @@ STRAY = 6.0  # in lengths of the rest of the survey
 
 
 def fit_scattered(
-    x: Floats,
-    y: Floats,
-    errors: Floats | None,
-    *,
-    coordinates: Sequence[Any] | None,
-    names: tuple[str, ...],
-    bandwidth: ArrayLike | None,
-    keep_outliers: bool,
-    progress: bool,
+    given: Measurements, bandwidth: ArrayLike | None, keep_outliers: bool, progress: bool
 ) -> ScatteredFit:
-    """x is (n, 2) or (n, 3), and `errors` has a column for each channel."""
-    axes = _axis_names(coordinates, x.shape[1])
+    x, axes = given.places, given.axes
     stated = None if bandwidth is None else as_positives(bandwidth, "bandwidth", len(axes))
     placed, box = extent(x, axes)
     unit = np.where(placed[:, None], (x - box[0]) / (box[1] - box[0]), np.nan)
     cycles = (box[1] - box[0]) * (np.inf if stated is None else stated)
     layers = []
-    with one_blas_thread(), progress_bar("fitting", len(names), progress) as advance:
-        for index, (name, values) in enumerate(zip(names, y.reshape(len(y), -1).T, strict=True)):
-            error = None if errors is None else errors[:, index]
+    with one_blas_thread(), progress_bar("fitting", len(given.names), progress) as advance:
+        for name, values, errors in given.channels():
             with naming(name):
-                layers.append(fit_layer(unit, values, error, cycles, keep_outliers, advance))
+                layers.append(fit_layer(unit, values, errors, cycles, keep_outliers, advance))
     limit = None if stated is None else tuple(stated.tolist())
-    return ScatteredFit(x, y, box, tuple(layers), axes, names, limit)
-
-
-def _axis_names(columns: Sequence[Any] | None, count: int) -> tuple[str, ...]:
-    if columns is not None and all(isinstance(name, str) for name in columns):
-        return tuple(columns)
-    return tuple(f"x{number + 1}" for number in range(count))
+    return ScatteredFit(x, given.values, box, tuple(layers), axes, given.names, limit)
 
 
 def extent(x: Floats, axes: Sequence[str]) -> tuple[Mask, Floats]:
