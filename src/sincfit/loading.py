@@ -31,5 +31,5 @@ def load(path: str | PathLike[str]) -> Any:
             return resolve_name(KINDS[model.kind]).from_file(model)
     except InputError:
         raise
-    except (KeyError, TypeError, ValueError) as error:
+    except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: the model is damaged; fit and save it again") from error
