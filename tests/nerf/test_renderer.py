@@ -23,7 +23,7 @@ COLOUR = torch.tensor([0.9, 0.5, 0.2])
 class Ball(Medium):
     """Of radius 1 about the centre, with one density in the world's units, under a bell."""
 
-    name = "plain"
+    rays_at_once = 512
 
     def __init__(self, density, is_solid=False):
         super().__init__(Lattice.whole(160, torch.device("cpu")), None)

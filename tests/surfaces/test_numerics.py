@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from sincfit.core.clouds import measure_cloud, unit
+from sincfit.core.clouds import measure_cloud
 from sincfit.core.splines import SplineGrid
+from sincfit.core.vectors import unit
 from sincfit.surfaces.prior import Prior
 from sincfit.surfaces.whitening import PREDECESSORS, Whitener
 

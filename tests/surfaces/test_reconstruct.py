@@ -11,7 +11,7 @@ from matplotlib.textpath import TextPath
 from scipy.spatial import KDTree
 
 import sincfit
-from sincfit.core.clouds import unit
+from sincfit.core.vectors import unit
 from sincfit.io.clouds import read_cloud
 from sincfit.surfaces import reconstruction
 

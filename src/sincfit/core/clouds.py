@@ -8,6 +8,8 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.special import chdtri
 
+from sincfit.core.neighbours import nearest, tree_of
+from sincfit.core.vectors import dots, unit
 from sincfit.support.arrays import Floats, Ints
 
 PROBES = 400
@@ -24,22 +26,18 @@ class Quadrics:
     heights: Floats  # the query plus this many normals lies on the quadric
     residuals: Floats  # the neighbours' RMS distance from it
 
+    def noise(self, neighbours: int, share: float) -> float:
+        """The noise that would give this quantile of the residuals, by the χ² law."""
+        freedom = max(neighbours - 3 * (self.normals.shape[1] - 1), 1)
+        level = np.quantile(self.residuals, share)
+        return float(level * np.sqrt(neighbours / chdtri(freedom, 1 - share)))
+
 
 @dataclass(frozen=True)
 class Measures:
     noise: float  # the RMS distance from the surface, with any detail too fine for the sampling
     floor: float  # the same where the surface is plainest, which leaves out most of that detail
     spacing: float  # the side of the square, or the segment, that each point has to itself
-
-
-def tree_of(points: Floats) -> KDTree:
-    return KDTree(points, balanced_tree=False, compact_nodes=False)
-
-
-def nearest(tree: KDTree, queries: Floats, count: int) -> tuple[Floats, Ints]:
-    """Distances and indices, each (queries, count), or fewer columns if the tree is smaller."""
-    distances, indices = tree.query(queries, min(count, tree.n))
-    return np.reshape(distances, (len(queries), -1)), np.reshape(indices, (len(queries), -1))
 
 
 def patch_size(radius: Floats, dimensions: int) -> Floats:
@@ -62,40 +60,18 @@ def quadrics(
 def measure_cloud(points: Floats, rng: np.random.Generator, tree: KDTree | None = None) -> Measures:
     """Quadrics are fitted to ever more neighbours, until a patch is far wider than it is thick."""
     count, dimensions = points.shape
-    tree, terms = tree_of(points) if tree is None else tree, 3 * (dimensions - 1)
+    tree = tree_of(points) if tree is None else tree
     probes = points[rng.choice(count, min(count, PROBES), replace=False)]
     neighbours = min(4 * dimensions, count)
     while True:
         distances, near = nearest(tree, probes, neighbours)
-        # Under pure noise the squared residuals follow a χ² law, so every quantile gives its level.
-        shares, freedom = np.array([0.5, 0.1]), max(neighbours - terms, 1)
-        levels = np.quantile(quadrics(points, probes, near).residuals, shares)
-        noise, floor = (levels * np.sqrt(neighbours / chdtri(freedom, 1 - shares))).tolist()
+        fits = quadrics(points, probes, near)
+        noise, floor = (fits.noise(neighbours, share) for share in (0.5, 0.1))
         radius = np.asarray(np.median(distances[:, -1]))
         if radius > 5 * noise or neighbours > min(MOST_NEIGHBOURS, count / PATCHES[dimensions]):
             share = float(patch_size(radius, dimensions)) / max(neighbours - 1, 1)
             return Measures(noise, min(floor, noise), share ** (1 / (dimensions - 1)))
         neighbours *= 2
-
-
-def cell_labels(points: Floats, side: float) -> Ints:
-    """The occupied cells of a grid are numbered from 0, in an order that keeps neighbours close."""
-    cells = np.floor((points - points.min(axis=0)) / side).clip(max=2**20).astype(np.int64)
-    return np.unique(cells @ (2**21) ** np.arange(points.shape[1]), return_inverse=True)[1]
-
-
-def group_means(values: Floats, labels: Ints, weights: Floats) -> Floats:
-    sums = [np.bincount(labels, weights * column) for column in values.T]
-    return np.asarray(np.column_stack(sums) / np.bincount(labels, weights)[:, None])
-
-
-def unit(vectors: Floats) -> Floats:
-    """Zero vectors stay zero."""
-    return np.asarray(vectors / np.sqrt(dots(vectors, vectors)).clip(1e-300)[..., None])
-
-
-def dots(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.einsum("...i,...i->...", first, second))
 
 
 def _fit(offsets: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.special import entr
 
+from sincfit.core.probes import spread_out
 from sincfit.embedding.neighbours import neighbours
-from sincfit.embedding.track import Track, spread_out
+from sincfit.embedding.track import Track
 from sincfit.support.arrays import Floats, Ints
 
 MOST_PAIRS, MOST_POINTS, REFERENCES = 2**14, 2**13, 500

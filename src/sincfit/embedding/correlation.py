@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 from scipy.spatial import KDTree
 
+from sincfit.core.probes import spread_out
 from sincfit.embedding.estimates import Estimate
-from sincfit.embedding.track import Track, spread_out
+from sincfit.embedding.track import Track
 from sincfit.support.arrays import Floats
 
 # Radii, over the attractor's RMS radius, at three to an octave.

@@ -9,9 +9,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from sincfit.core.probes import spread_out
 from sincfit.embedding.hankel import Modes
 from sincfit.embedding.sampling import Grid, Series
-from sincfit.embedding.track import Track, spread_out
+from sincfit.embedding.track import Track
 from sincfit.support.arrays import Floats, Ints
 
 WINDOW, STRIDE = 1.25, 0.25  # in cycles

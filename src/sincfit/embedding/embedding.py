@@ -1,9 +1,7 @@
 """`sincfit.embed`: checking what the user gave, and running the steps."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -21,7 +19,9 @@ from sincfit.signals.fitting import fit_series
 from sincfit.signals.inputs import measurements
 from sincfit.signals.result import Fit
 from sincfit.support.arrays import Floats
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_count
+from sincfit.support.reports import warn_of
 from sincfit.support.threads import one_blas_thread
 
 MOST_DIMENSIONS, MOST_CHANNELS = 100, 32
@@ -42,7 +42,7 @@ def embed(
     keep_outliers: bool = False,
     time_unit: str | None = None,
     names: Sequence[str] | None = None,
-    rng: int | np.random.Generator = 0,
+    rng: Seed = 0,
     progress: bool = False,
 ) -> Attractor:
     """Reconstruct the attractor behind a record, choosing the delay, window and dimension.
@@ -90,20 +90,15 @@ def embed(
         shape = Shape(method, steps.get("delay"), steps.get("window"), dimension)
         found = embedding(trace.track, survey, shape)
     attractor = _attractor(fit, trace, survey, found, (*stated, *["dimension"] * bool(dimension)))
-    for doubt in attractor.warnings:
-        warnings.warn(doubt, FitWarning, stacklevel=2)
+    warn_of(attractor.warnings)
     return attractor
 
 
 def _check_options(method: str | None, dimension: int | None, smoother: object) -> None:
     if method is not None and method not in get_args(Method):
         raise InputError(f"method must be 'svd' or 'delays', not {method!r}")
-    if dimension is not None and not (
-        isinstance(dimension, Integral) and 1 <= dimension <= MOST_DIMENSIONS
-    ):
-        raise InputError(
-            f"the dimension is a whole number from 1 to {MOST_DIMENSIONS}, not {dimension!r}"
-        )
+    if dimension is not None:
+        as_count(dimension, "the dimension", MOST_DIMENSIONS)
     if isinstance(smoother, Fit) or not (callable(smoother) or smoother in ("fit", "network")):
         raise InputError("smoother must be 'fit', 'network', or a function such as sincfit.fit")
 
@@ -112,7 +107,7 @@ def _trace(
     series: list[Series],
     smoother: str | Smoother,
     denoise: bool,
-    rng: int | np.random.Generator,
+    rng: Seed,
     progress: bool,
 ) -> Trace:
     if callable(smoother):

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sincfit.core.probes import spread_out
 from sincfit.embedding.hankel import Modes
 from sincfit.embedding.neighbours import neighbours
-from sincfit.embedding.track import LONGEST, Track, spread_out
+from sincfit.embedding.track import LONGEST, Track
 
 # In cycles: the past that is looked at, and how far ahead.
 PAST, NEAR, FAR = 1.0, (0.5, 1.0, 2.0), 12.0

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sincfit.embedding.track import Track, spread_out
+from sincfit.core.probes import spread_out
+from sincfit.embedding.track import Track
 from sincfit.support.arrays import Floats, Ints
 
 BLOCK = 2**18  # entries

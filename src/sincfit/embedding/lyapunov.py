@@ -8,6 +8,7 @@ of the curvature.
 
 import numpy as np
 
+from sincfit.core.vectors import dots
 from sincfit.embedding.estimates import Estimate
 from sincfit.embedding.neighbours import neighbours
 from sincfit.embedding.track import Track
@@ -96,4 +97,4 @@ def _growth(before: Floats, after: Floats, found: Mask, strides: int, thin: floa
 
 
 def _squares(vectors: Floats) -> Floats:
-    return np.asarray(np.einsum("...i,...i", vectors, vectors))
+    return dots(vectors, vectors)

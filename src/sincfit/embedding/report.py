@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sincfit.embedding.estimates import Estimate
-from sincfit.signals.report import LISTED, counted, listing
+from sincfit.support.reports import LISTED, counted, listing
 
 if TYPE_CHECKING:
     from sincfit.embedding.result import Attractor

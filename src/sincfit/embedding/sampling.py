@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sincfit.embedding.track import Track, spread_out
+from sincfit.core.probes import spread_out
+from sincfit.embedding.track import Track
 from sincfit.signals.curve import Curve
 from sincfit.signals.result import Fit
 from sincfit.support.arrays import Floats, Ints

@@ -4,9 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import convolve1d
-from scipy.spatial import KDTree
 
-from sincfit.embedding.track import LONGEST, Track, spread_out
+from sincfit.core.neighbours import nearest, tree_of
+from sincfit.core.probes import spread_out
+from sincfit.embedding.track import LONGEST, Track
 from sincfit.support.arrays import Floats, Ints
 
 # The deviations of the first and last thirds may differ by this factor, and their means by this
@@ -64,4 +65,4 @@ def _moves_on(track: Track) -> bool:
 def _distance(first: Floats, second: Floats) -> float:
     """From a usual state of the first to the nearest of the second."""
     references = first[spread_out(np.arange(len(first)), REFERENCES)]
-    return float(np.median(KDTree(second).query(references)[0]))
+    return float(np.median(nearest(tree_of(second), references, 1)[0]))

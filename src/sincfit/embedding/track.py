@@ -65,11 +65,3 @@ class Track:
     @cached_property
     def curve(self) -> "CubicSpline[np.float64]":
         return CubicSpline(self.ticks, self.values)
-
-
-def spread_out(indices: Ints, most: int) -> Ints:
-    """Up to `most` of the indices, at irregular spacings so that no period is in step with them."""
-    if len(indices) <= most:
-        return indices
-    golden = np.arange(most) * (np.sqrt(5) - 1) / 2 % 1
-    return np.asarray(indices[np.unique((golden * len(indices)).astype(int))])

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 
 from sincfit.lifting.basis import Basis
 from sincfit.lifting.function import BandLimited
-from sincfit.lifting.inputs import Bandwidth, Seed, as_labels, as_points
+from sincfit.lifting.inputs import Bandwidth, as_labels, as_points
 from sincfit.support.arrays import Floats, Ints, as_positive
+from sincfit.support.options import Seed, as_rng
 
 MIN_CANDIDATES = 1000
 PASSES = 4
@@ -26,7 +27,7 @@ def choose_anchors(
     Pivoted QR of the features ranks them, most useful first, and stops when what is left of any
     point's features is under `tolerance` of their length. The default is rounding error.
     """
-    x, random = as_points(points), np.random.default_rng(rng)
+    x, random = as_points(points), as_rng(rng)
     basis = Basis.around(x, bandwidth, period)
     limit = 10 * basis.rounding(x) if tolerance is None else as_positive(tolerance, "tolerance")
     size = basis.band.size

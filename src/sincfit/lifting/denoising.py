@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from sincfit.core.clouds import nearest
-from sincfit.lifting.inputs import Seed, as_points
+from sincfit.core.neighbours import nearest, tree_of
+from sincfit.lifting.inputs import as_points
 from sincfit.lifting.irls import patch_moves
 from sincfit.lifting.noise import noise_level
 from sincfit.support.arrays import Floats, Ints, as_positive
 from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_rng
 from sincfit.support.progress import progress_bar
 from sincfit.support.threads import one_blas_thread
 
@@ -39,7 +40,7 @@ def denoise(
     `noise` is the standard deviation of each coordinate. In 2-D and 3-D it is measured if not
     given, and points in which none is seen come back unchanged. Time is linear in their number.
     """
-    y, random = as_points(points), np.random.default_rng(rng)
+    y, random = as_points(points), as_rng(rng)
     if y.shape[1] < 2:
         raise InputError("points with one coordinate lie on no curve; give two or more")
     # Copies of a point would pass for a perfect fit, and could fill a whole patch.
@@ -53,11 +54,11 @@ def denoise(
     sigma = noise_level(x, random) if noise is None else as_positive(noise, "noise") / size
     moves = np.zeros_like(x)
     if sigma > 1e-9:
-        with one_blas_thread(), progress_bar("Denoising", len(x), progress) as advance:
+        with one_blas_thread(), progress_bar("denoising", len(x), progress) as advance:
             groups = _group_count(x, sigma)
             count, strength = _tune(x[::groups], sigma, random)
             for rows in (slice(first, None, groups) for first in range(groups if strength else 0)):
-                patches = _cover(KDTree(x[rows]), np.arange(len(x[rows])), count, advance)
+                patches = _cover(tree_of(x[rows]), np.arange(len(x[rows])), count, advance)
                 moves[order[rows]] = strength * _blend(x[rows], patches, sigma)
     return np.asarray(y + size * moves[places.ravel()])
 
@@ -65,7 +66,7 @@ def denoise(
 def _group_count(x: Floats, sigma: float) -> int:
     """Where the largest patch would be about as thick as it is wide, the points are dealt into
     sparser groups, each denoised on its own."""
-    tree, groups = KDTree(x), 1
+    tree, groups = tree_of(x), 1
     reach = sigma * np.sqrt(30 + 2 * x.shape[1])
     while (count := PATCH_SIZES[-1] * groups) <= len(x) / 6:
         if np.median(tree.query(x[:100], [count])[0]) >= reach:
@@ -80,7 +81,7 @@ def _tune(x: Floats, sigma: float, rng: np.random.Generator) -> tuple[int, float
     Moves t·δ change the squared error by t²‖δ‖² + 2tσ² div δ, whatever the shape. The divergence
     comes from one random nudge, at a few sites. If no size promises a gain, the share is 0.
     """
-    tree = KDTree(x)
+    tree = tree_of(x)
     distances, near = nearest(tree, x[:TRIAL_SITES], PATCH_SIZES[-1])
     radii = np.median(distances, axis=0)
     # Sites must span the cloud's thickness, and a patch no wider than that sees no surface.

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from sincfit.core.band import Band
 from sincfit.lifting import zeros
 from sincfit.lifting.basis import Basis
-from sincfit.lifting.inputs import Seed, as_band, as_points, check_features, describe
+from sincfit.lifting.inputs import as_band, as_points, check_features, describe
 from sincfit.support.arrays import Complexes, Floats, as_floats, as_positives
 from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_count, as_rng
 
 if TYPE_CHECKING:
     import trimesh
@@ -80,9 +81,7 @@ class BandLimited:
     def sample(self, count: int, *, rng: Seed = 0) -> Floats:
         """Random points on the zero set, exact to rounding and about uniform by area."""
         self._check_shape()
-        if not isinstance(count, int | np.integer) or count < 1:
-            raise InputError(f"count is {count}; give a positive whole number")
-        return zeros.sample(self._basis, self._weights, count, np.random.default_rng(rng))
+        return zeros.sample(self._basis, self._weights, as_count(count, "count"), as_rng(rng))
 
     def curves(self, *, resolution: int = 512) -> list[Floats]:
         """The zero set in 2-D as polylines, traced on a grid of `resolution` cells a side."""
@@ -122,7 +121,7 @@ def random_shape(
 ) -> BandLimited:
     """A random function that is negative in the middle of its period and positive on the border,
     so that it vanishes on a closed shape."""
-    band, random = as_band(bandwidth), np.random.default_rng(rng)
+    band, random = as_band(bandwidth), as_rng(rng)
     check_features(band)
     if min(band.shape) < 3:
         raise InputError(

@@ -11,7 +11,6 @@ from sincfit.support.errors import InputError
 
 # The number of frequencies along each axis: 3, or (3, 3), is the paper's 3×3.
 Bandwidth = int | Sequence[int]
-Seed = int | np.random.Generator | None
 
 # Solvers factor square matrices of this side, in cubic time.
 MAX_FEATURES = 5000

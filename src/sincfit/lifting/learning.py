@@ -64,7 +64,7 @@ def learn(
     spreads = np.ptp(channels, axis=1)
     scaled = (channels - means[:, None]) / np.where(spreads > 0, spreads, 1)[:, None]
     sums, fits = basis.project(scaled, x), []
-    with progress_bar("Learning", len(DECAYS), progress) as advance:
+    with progress_bar("learning", len(DECAYS), progress) as advance:
         for values, vectors in _spectra(basis, x):
             fits.append(_ridge(values, vectors, sums, scaled))
             advance(1)

@@ -6,9 +6,9 @@ grow with the size of the neighbourhood, and it does not fall in two layers as a
 """
 
 import numpy as np
-from scipy.special import chdtri
 
-from sincfit.core.clouds import Quadrics, measure_cloud, nearest, patch_size, quadrics, tree_of
+from sincfit.core.clouds import Quadrics, measure_cloud, patch_size, quadrics
+from sincfit.core.neighbours import nearest, tree_of
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 
@@ -54,10 +54,7 @@ def noise_level(points: Floats, rng: np.random.Generator) -> float:
 def _scatter(points: Floats, count: int, quantile: float) -> tuple[float, float]:
     """The noise that would give this quantile of the residuals, and the patches' median radius."""
     fits, distances = _fit(points, count)
-    count = distances.shape[1]
-    expected = chdtri(count - 3 * (points.shape[1] - 1), 1 - quantile) / count
-    noise = np.quantile(fits.residuals, quantile) / np.sqrt(expected)
-    return float(noise), float(np.median(distances[:, -1]))
+    return fits.noise(distances.shape[1], quantile), float(np.median(distances[:, -1]))
 
 
 def _is_layered(points: Floats, count: int) -> bool:

@@ -8,6 +8,7 @@ from sincfit.lifting.basis import Basis
 from sincfit.lifting.inputs import MAX_ENTRIES
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
+from sincfit.support.options import as_count
 
 if TYPE_CHECKING:
     import trimesh
@@ -75,8 +76,7 @@ def _newton(basis: Basis, jet: Floats, x: Floats) -> Floats:
 def _grid(basis: Basis, weights: Floats, resolution: int) -> Floats:
     """Values on the nodes of the box, scaled to a largest size of 1, summed an axis at a time."""
     most = int(MAX_ENTRIES ** (1 / len(basis.periods)) / 2)
-    if not isinstance(resolution, int | np.integer) or not 2 <= resolution <= most:
-        raise InputError(f"resolution is {resolution}; give a whole number from 2 to {most}")
+    as_count(resolution, "resolution", most, least=2)
     nodes = basis.corner + np.linspace(0, 1, resolution + 1)[:, None] * basis.periods
     waves: Any = weights.reshape(basis.band.shape)
     for angles, half in zip(basis.angles(nodes).T, basis.band.half, strict=True):

@@ -1,10 +1,7 @@
 """`sincfit.nerf.train`: from posed photographs to a radiance field."""
 
 import copy
-import json
-import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 
@@ -22,21 +19,19 @@ from sincfit.nerf.plain import Plain
 from sincfit.nerf.result import MEDIA, RadianceField, Report
 from sincfit.nerf.space import Space
 from sincfit.nerf.team import Team, device_for
-from sincfit.nerf.training import Progress, Trainer
+from sincfit.nerf.training import Trainer
 from sincfit.nerf.voxels import Voxels
 from sincfit.nn.activations import ACTIVATIONS, as_activation
 from sincfit.nn.budget import Budget
-from sincfit.nn.checkpoints import read_checkpoint
-from sincfit.nn.field import tensors_under
+from sincfit.nn.checkpoints import Checkpoint, resume
 from sincfit.nn.network import MOST_LAYERS, MOST_WIDTH
-from sincfit.nn.tensors import Seed, as_count
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.nn.tensors import with_gradients
+from sincfit.support.errors import InputError
 from sincfit.support.files import check_outputs
-from sincfit.support.modelfiles import ModelFile, write_model
-from sincfit.support.progress import progress_bar
+from sincfit.support.options import Seed, as_count, as_rng
+from sincfit.support.reports import warn_of
 
 USUAL_STEPS, SCOUTING_STEPS = 3000, 400
-USUAL_SIZES = {"hybrid": (64, 2), "plain": (128, 4)}  # a network's width and hidden layers
 FEWEST_VIEWS, HOLDOUT = 3, 8
 
 
@@ -80,27 +75,26 @@ def train(
     if not isinstance(activation, str):
         raise InputError(f"activation must be a name: one of {', '.join(ACTIVATIONS)}")
     activation, size = as_activation(activation).name, _size(model, width, hidden_layers)
-    place, seed = device_for(device), int(np.random.default_rng(rng).integers(2**63))
+    place, seed = device_for(device), int(as_rng(rng).integers(2**63))
     scene = scene if isinstance(scene, Scene) else read_scene(Path(scene))
     views = _training_views(scene, holdout)
     factor = usual_downscale(views) if downscale is None else as_count(downscale, "downscale")
     pixels = Pixels(views, factor)
     space, held_out = find_space(pixels), len(scene.train) + len(scene.test) - len(views)
-    run = json.dumps([pixels.checksum, model, activation, size, seed])
+    identity = [pixels.checksum, model, activation, size, seed]
 
-    with torch.inference_mode(False), torch.enable_grad(), Team.joined(place) as team:
+    with with_gradients(), Team.joined(place) as team:
         path = None if checkpoint is None or team.rank else Path(checkpoint)
         check_outputs([path], scene.files)
-        earlier = None if checkpoint is None else team.leaders(path and read_checkpoint(path, run))
+        kept = path and Checkpoint(path, identity)
+        earlier = None if checkpoint is None else team.leaders(kept and kept.read())
         if earlier:
             medium = RadianceField.from_file(earlier, place).medium
         else:
             medium = _untrained(model, activation, size, space, pixels, team, seed)
         trainer = Trainer(medium, space, pixels, team, seed)
         if earlier:
-            trainer.restore(
-                Progress(**earlier.settings["progress"]), tensors_under("run.", earlier)
-            )
+            resume(trainer, earlier)
 
         def result() -> RadianceField:
             done = trainer.progress
@@ -109,29 +103,24 @@ def train(
             return RadianceField(medium, space, pixels.cameras, report)
 
         def save() -> None:
-            if path and not trainer.is_growing:
-                _save_run(path, result(), trainer, run)
+            if kept and not trainer.is_growing:
+                kept.write(result().to_file(), trainer)
 
         def label() -> str:
             return f"step {trainer.progress.step:,}, {trainer.progress.psnr:.1f} dB"
 
-        with progress_bar(label, 1, progress and not team.rank) as advance:
-            try:
-                for share in budget.shares(trainer.progress, advance, save, team.latest):
-                    trainer.step(share)
-            except KeyboardInterrupt:
-                save()
-                raise
-        save()
+        shown = progress and not team.rank
+        with budget.spending(trainer.progress, save, label, shown, team.latest) as shares:
+            for share in shares:
+                trainer.step(share)
     field = result()
     field.medium.requires_grad_(False).zero_grad()
-    for text in field.warnings:
-        warnings.warn(text, FitWarning, stacklevel=2)
+    warn_of(field.warnings)
     return field
 
 
 def _size(model: str, width: int | None, layers: int | None) -> tuple[int, int]:
-    usual_width, usual_layers = USUAL_SIZES[model]
+    usual_width, usual_layers = MEDIA[model].usual_size
     return (
         as_count(usual_width if width is None else width, "width", MOST_WIDTH),
         as_count(usual_layers if layers is None else layers, "hidden_layers", MOST_LAYERS),
@@ -162,7 +151,7 @@ def _untrained(
 ) -> Medium:
     """A plain network gets the cells that a short run with voxels finds anything in."""
     rng, lattice = np.random.default_rng(seed), Lattice.whole(FIRST_SIDE, team.device)
-    head = (activation, size) if model == "hybrid" else ("sinc", USUAL_SIZES["hybrid"])
+    head = (activation, size) if model == "hybrid" else ("sinc", Voxels.usual_size)
     voxels = Voxels.untrained(lattice, *head, rng)
     if not pixels.has_alpha:
         voxels.sky = sky_network(np.median(pixels.batch(4096, rng)[2][:, :3], axis=0), rng)
@@ -176,11 +165,3 @@ def _untrained(
     plain = Plain.untrained(voxels.lattice, footprint, activation, size, rng)
     plain.sky = copy.deepcopy(voxels.sky)  # A copy is free of the first run's hooks.
     return plain.to(team.device)
-
-
-def _save_run(path: Path, field: RadianceField, trainer: Trainer, run: str) -> None:
-    """A checkpoint is a whole model too, so it can be rendered while training goes on."""
-    model = field.to_file()
-    settings = model.settings | {"run": run, "progress": asdict(trainer.progress)}
-    arrays = {f"run.{name}": each.numpy(force=True) for name, each in trainer.state().items()}
-    write_model(path, ModelFile(model.kind, settings, {**model.arrays, **arrays}))

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from sincfit.nerf.lattice import Lattice
+from sincfit.nerf.medium import Light
 
 FIRST_SIDE, RATIO = 40, 1.45  # cells across the ball, and the most that a stage divides a cell by
 FIRST_SHARE, FINEST_SHARE, LAST_SHARE, TOO_LATE = 0.02, 0.35, 0.55, 0.7  # of the budget
@@ -41,3 +42,12 @@ class Growth:
         # With their margins, the used cells are about twice as many.
         room = min(MOST_CELLS[kind] / box, MOST_OCCUPIED[kind] / (2 * len(cells))) ** (1 / 3)
         return lattice.narrowed(used, lattice.cell / max(min(factor, room), 1))
+
+
+@torch.no_grad()
+def used_places(light: Light) -> Tensor:
+    """Where rays gathered much of their light; for a ray through haze, the thicker part of it."""
+    samples, weights, opacity = light.samples, light.weights, light.opacity
+    usual = samples.total(weights**2) / opacity
+    least = torch.where(opacity > HAZE, (usual / 2).clamp(max=USED), USED)
+    return samples.places[weights > least.index_select(0, samples.rays)]

@@ -6,6 +6,7 @@ Densities are per unit of a ray's angle φ, and are given as logarithms.
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -35,6 +36,14 @@ class Medium(nn.Module):
     """Samples of less optical thickness are left out."""
     finest: ClassVar[float]
     """The smallest useful cell, in widths of a pixel."""
+    grows: ClassVar[bool] = False
+    """Whether training moves it to ever finer lattices."""
+    usual_size: ClassVar[tuple[int, int]]
+    """Its main network's width and hidden layers."""
+    samples_a_step: ClassVar[int]
+    """In training on a CPU."""
+    rays_at_once: ClassVar[int]
+    """In rendering on a CPU."""
 
     def __init__(self, lattice: Lattice, sky: Network | None) -> None:
         """The sky gives the colour at infinity. Photographs with alpha need none."""
@@ -62,6 +71,18 @@ class Medium(nn.Module):
 
     def move_to(self, lattice: Lattice) -> None:
         self.lattice = lattice
+
+    @property
+    def corners(self) -> int:
+        """How many of the lattice's corners hold coefficients of their own."""
+        return 0
+
+    def roughness(self, light: Light, rng: np.random.Generator) -> Tensor | float:
+        """A penalty on those coefficients, where these rays passed."""
+        return 0.0
+
+    def descend(self, powers: Tensor, pace: float) -> None:
+        """Move those coefficients against their gradient. `powers` has a row for each corner."""
 
     @torch.no_grad()
     def march(self, paths: Paths) -> Samples:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sincfit.core.cameras import Camera
-from sincfit.core.clouds import dots, unit
+from sincfit.core.vectors import dots, unit
 from sincfit.nerf.pixels import reduced
 from sincfit.nerf.rendering import Rendering
 from sincfit.nerf.space import Space

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sincfit.core.cameras import Camera
-from sincfit.core.clouds import unit
+from sincfit.core.vectors import unit
 from sincfit.support.arrays import Floats
 
 WIDEST_GAP = np.pi / 2  # between bearings, for a loop that goes all the way round

@@ -25,6 +25,7 @@ DENSITY_GAIN, COLOUR_GAIN = 25.0, 4.0  # The network is made for outputs of less
 
 class Plain(Medium):
     name, finest = "plain", 2.0
+    usual_size, samples_a_step, rays_at_once = (128, 4), 8_000, 512
 
     def __init__(
         self, lattice: Lattice, trunk: Network, head: Network, sky: Network | None = None

@@ -13,7 +13,6 @@ from sincfit.nerf.medium import Light, Medium
 from sincfit.nerf.space import Arcs, Space
 from sincfit.nn.tensors import as_tensor
 
-RAYS_AT_ONCE = {"hybrid": 2048, "plain": 512}  # on a CPU
 CUDA_FACTOR = 32
 FAINT_WALL = 0.2  # an opacity
 
@@ -37,7 +36,7 @@ def render(medium: Medium, space: Space, camera: Camera) -> Rendering:
     device, local = medium.lattice.low.device, camera.local_directions()
     directions = as_tensor(local.reshape(-1, 3) @ camera.rotation.T.astype(np.float32), device)
     origin, parts = space.origins([camera], device), []
-    size = RAYS_AT_ONCE[medium.name] * (CUDA_FACTOR if device.type == "cuda" else 1)
+    size = medium.rays_at_once * (CUDA_FACTOR if device.type == "cuda" else 1)
     for along in torch.split(directions, size):
         arcs = Arcs.of(origin.expand_as(along), along)
         light: Light = medium(arcs)

@@ -22,10 +22,10 @@ from sincfit.nerf.space import Space
 from sincfit.nerf.team import device_for
 from sincfit.nerf.voxels import Voxels
 from sincfit.nn import Network
-from sincfit.nn.field import tensors_under
-from sincfit.nn.tensors import as_count, as_tensor
+from sincfit.nn.tensors import arrays_under, as_tensor, load_weights, tensors_under
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.options import as_count
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
@@ -134,8 +134,7 @@ class RadianceField:
             "cameras": [camera.settings() for camera in self.cameras],
             "report": asdict(self.report),
         }
-        weights = self.medium.state_dict().items()
-        arrays = {f"medium.{name}": each.numpy(force=True) for name, each in weights}
+        arrays = arrays_under("medium.", self.medium.state_dict())
         arrays["occupied"] = np.packbits(lattice.occupied.numpy(force=True))
         return ModelFile("radiance", settings, arrays)
 
@@ -147,10 +146,7 @@ class RadianceField:
         lattice = Lattice(as_tensor(low, device), cell, torch.tensor(bits > 0, device=device))
         networks = {k: Network.from_settings(v, None) for k, v in settings["networks"].items()}
         medium = MEDIA[settings["model"]](lattice, **networks).to(device)
-        try:
-            medium.load_state_dict(tensors_under("medium.", model))
-        except RuntimeError as error:
-            raise InputError("its weights do not fit its lattice; train it again") from error
+        load_weights(medium, tensors_under("medium.", model.arrays))
         return cls(
             medium,
             Space(np.array(centre), *lengths),

@@ -8,26 +8,21 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sincfit.nerf import table
-from sincfit.nerf.growth import HAZE, USED, Growth
+from sincfit.nerf.growth import Growth, used_places
 from sincfit.nerf.medium import Light, Medium
 from sincfit.nerf.pixels import Pixels
 from sincfit.nerf.space import Arcs, Space
 from sincfit.nerf.team import Team
-from sincfit.nerf.voxels import Voxels
 from sincfit.nn.optimiser import NaturalGradient
 from sincfit.nn.tensors import as_tensor
 from sincfit.support.errors import TrainingError
 
-SAMPLES = {"hybrid": 16_000, "plain": 8_000}  # in a step on a CPU
 CUDA_FACTOR, CORNERS_A_SAMPLE = 16, 16  # A step reads every corner, so many need more samples.
 FEWEST_RAYS, RAY_COST = 128, 2  # The cost is in samples.
-TABLE_RATES, NETWORK_RATE = (0.15, 0.04), 0.02
-MOST_CHANGE, DAMPING, REFRESH = 0.1, 0.01, 10
+NETWORK_RATE, MOST_CHANGE, DAMPING, REFRESH = 0.02, 0.1, 0.01, 10
 FULL_RATE, LAST_RATE = 0.2, 0.03  # the share of the budget before rates fall, and where they end
 SPREAD = 0.007  # the penalty on the distances between the places where a ray gathers light
 NEARNESS, NEAR_ANGLE = 0.01, 0.15  # that on light from beside the camera, which others cannot check
-VARIATION, COMPARED = 6e-4, 12  # that on features' differences, for one sample in so many
 
 
 @dataclass
@@ -65,8 +60,7 @@ class Trainer:
         progress, optimiser = self.progress, self.optimiser
         steps = progress.step - progress.stage_began
         visits = steps * self._samples * self.team.size / self._occupied
-        is_due = self.growth.is_due(progress.stage, share, steps, visits)
-        if is_due and isinstance(self.medium, Voxels):
+        if self.medium.grows and self.growth.is_due(progress.stage, share, steps, visits):
             self._grow()
         rng = np.random.default_rng([self.seed, progress.step, self.team.rank])
         measures = progress.step < 3 or progress.step % REFRESH == 0
@@ -77,9 +71,9 @@ class Trainer:
         if not math.isfinite(error.item()):
             raise TrainingError("the loss is no longer finite; try another activation or seed")
         if measures and self.team.size > 1:
-            self._take_factors(self.team.leaders(_on_cpu(optimiser.factors)))
+            optimiser.restore(self.team.leaders(optimiser.state()))
         self._descend(LAST_RATE + (1 - LAST_RATE) * min((1 - share) / (1 - FULL_RATE), 1))
-        places = _used_places(light)
+        places = used_places(light)
         self.last_used.view(-1)[self.medium.lattice.numbers(places)] = progress.step
         progress.step += 1
         progress.error += (error.item() - progress.error) * max(0.02, 2 / (progress.step + 1))
@@ -87,28 +81,21 @@ class Trainer:
         progress.rays = max(round(progress.rays * (self._samples / cost) ** 0.3), FEWEST_RAYS)
 
     def state(self) -> dict[str, Tensor]:
-        """All that a later run needs, besides the field and the progress."""
-        factors = {f"factors.{key}": each for key, each in self.optimiser.factors.items()}
         used = self.last_used[self.medium.lattice.occupied]
-        return factors | {"last_used": used, "powers": self.powers}
+        return self.optimiser.state() | {"last_used": used, "powers": self.powers}
 
-    def restore(self, progress: Progress, state: dict[str, Tensor]) -> None:
-        self.progress = progress
-        self.last_used[self.medium.lattice.occupied] = state.pop("last_used").to(self.team.device)
-        self.powers.copy_(state.pop("powers"))
-        self._take_factors({key.removeprefix("factors."): each for key, each in state.items()})
-
-    def _take_factors(self, factors: dict[str, Tensor]) -> None:
-        self.optimiser.restore({key: each.to(self.team.device) for key, each in factors.items()})
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.last_used[self.medium.lattice.occupied] = state["last_used"].to(self.team.device)
+        self.powers.copy_(state["powers"])
+        self.optimiser.restore(state)
 
     def _begin_stage(self) -> None:
         medium, device = self.medium, self.team.device
-        corners = len(medium.table) if isinstance(medium, Voxels) else 0
-        self.powers = torch.zeros(corners, 3, device=device)
+        self.powers = torch.zeros(medium.corners, 3, device=device)
         self.last_used = torch.zeros_like(medium.lattice.occupied, dtype=torch.int32)
         self._occupied = int(medium.lattice.occupied.count_nonzero())
-        usual = SAMPLES[medium.name] * (CUDA_FACTOR if device.type == "cuda" else 1)
-        self._samples = max(usual, corners // CORNERS_A_SAMPLE)
+        usual = medium.samples_a_step * (CUDA_FACTOR if device.type == "cuda" else 1)
+        self._samples = max(usual, medium.corners // CORNERS_A_SAMPLE)
         self._render = self.team.averaging(medium)
 
     def _grow(self) -> None:
@@ -143,32 +130,11 @@ class Trainer:
         spreads = samples.total(weights * (2 * gaps + weights / 3)) / (light.opacity + 0.02)
         nearness = torch.exp(-((samples.steps * (lattice.step / NEAR_ANGLE)) ** 2))
         penalty = SPREAD * lattice.step * spreads.sum() + NEARNESS * weights @ nearness
-        if not isinstance(self.medium, Voxels):
-            return penalty
-        here, shares = samples.places[::COMPARED], weights.detach()[::COMPARED] + USED
-        there = here + as_tensor(rng.normal(0, 0.7, here.shape), here.device)
-        ours, theirs = self.medium.sense(torch.cat([here, there]))[1][:, 1:].tensor_split(2)
-        lengths = ((ours - theirs).square().sum(dim=1) + 0.01).sqrt()
-        return penalty + VARIATION * COMPARED * lengths @ (shares * lattice.holds(there))
+        return penalty + self.medium.roughness(light, rng)
 
     @torch.no_grad()
     def _descend(self, pace: float) -> None:
         self.optimiser.step(
             pace * NETWORK_RATE, pace * MOST_CHANGE, torch.tensor(math.inf, device=self.team.device)
         )
-        if isinstance(self.medium, Voxels):
-            density, features = TABLE_RATES
-            table.descend(self.medium.table, self.powers, (pace * density, pace * features))
-
-
-@torch.no_grad()
-def _used_places(light: Light) -> Tensor:
-    """Where rays gathered much of their light; for a ray through haze, the thicker part of it."""
-    samples, weights, opacity = light.samples, light.weights, light.opacity
-    usual = samples.total(weights**2) / opacity
-    least = torch.where(opacity > HAZE, (usual / 2).clamp(max=USED), USED)
-    return samples.places[weights > least.index_select(0, samples.rays)]
-
-
-def _on_cpu(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {key: each.cpu() for key, each in tensors.items()}
+        self.medium.descend(self.powers, pace)

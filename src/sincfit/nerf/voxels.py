@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 
 from sincfit.nerf import kernels, table
+from sincfit.nerf.growth import USED
 from sincfit.nerf.lattice import Lattice
 from sincfit.nerf.marching import OPAQUE, Paths, Samples
-from sincfit.nerf.medium import Medium
+from sincfit.nerf.medium import Light, Medium
 from sincfit.nerf.networks import sheen_network
 from sincfit.nn import Network
 from sincfit.nn.activations import ActivationLike
@@ -22,10 +23,13 @@ FEATURES = kernels.CHANNELS - 1  # The first three are the colour before any she
 FIRST_DENSITY = -0.7  # a thin fog, through which every ray can learn
 SHEEN = 0.25
 CORNERS_AT_ONCE = 2**20
+DENSITY_RATE, FEATURE_RATE = 0.15, 0.04
+VARIATION, COMPARED = 6e-4, 12  # the penalty on features' differences, for one sample in so many
 
 
 class Voxels(Medium):
     name, faintest, finest = "hybrid", 2e-3, 0.7
+    grows, usual_size, samples_a_step, rays_at_once = True, (64, 2), 16_000, 2048
 
     def __init__(self, lattice: Lattice, head: Network, sky: Network | None = None) -> None:
         super().__init__(lattice, sky)
@@ -84,9 +88,23 @@ class Voxels(Medium):
             rows.copy_(table.interpolate(self.table, old.corners, places) / (cover + 1e-6))
         self.lattice, self.table = lattice, nn.Parameter(moved)
 
+    @property
+    def corners(self) -> int:
+        return len(self.table)
+
+    def roughness(self, light: Light, rng: np.random.Generator) -> Tensor:
+        here, shares = light.samples.places[::COMPARED], light.weights.detach()[::COMPARED] + USED
+        there = here + as_tensor(rng.normal(0, 0.7, here.shape), here.device)
+        ours, theirs = self.sense(torch.cat([here, there]))[1][:, 1:].tensor_split(2)
+        lengths = ((ours - theirs).square().sum(dim=1) + 0.01).sqrt()
+        return VARIATION * COMPARED * lengths @ (shares * self.lattice.holds(there))
+
+    def descend(self, powers: Tensor, pace: float) -> None:
+        table.descend(self.table, powers, (pace * DENSITY_RATE, pace * FEATURE_RATE))
+
     def describe(self) -> str:
         head = self.head
         return (
-            f"{len(self.table):,} corners of a lattice, under "
+            f"{self.corners:,} corners of a lattice, under "
             f"{head.hidden_layers} × {head.width} {head.activation.name} units"
         )

@@ -3,11 +3,13 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from sincfit.nn.tensors import as_count
 from sincfit.support.arrays import as_positive
+from sincfit.support.options import as_count
+from sincfit.support.progress import progress_bar
 
 CHECKPOINT_SECONDS = 30
 
@@ -33,17 +35,37 @@ class Budget:
             time.perf_counter(),
         )
 
-    def shares(
+    @contextmanager
+    def spending(
+        self,
+        clock: Clock,
+        save: Callable[[], None],
+        label: str | Callable[[], str],
+        shown: bool,
+        agreed: Callable[[float], float] = float,
+    ) -> Iterator[Iterator[float]]:
+        """Yields the shares that are spent before each step, and keeps `clock.seconds`.
+
+        It saves now and then, on Ctrl-C and at the end, but not after an error. `agreed` makes one
+        share of those of several processes.
+        """
+        earlier = clock.seconds
+        with progress_bar(label, 1, shown) as advance:
+            try:
+                yield self._shares(clock, advance, save, agreed)
+            except KeyboardInterrupt:
+                save()
+                raise
+        clock.seconds = earlier + time.perf_counter() - self.began
+        save()
+
+    def _shares(
         self,
         clock: Clock,
         advance: Callable[[float], object],
         save: Callable[[], None],
-        agreed: Callable[[float], float] = float,
+        agreed: Callable[[float], float],
     ) -> Iterator[float]:
-        """The share spent before each step. It keeps `clock.seconds`, and saves now and then.
-
-        `agreed` makes one share of those of several processes.
-        """
         earlier, pace, shown = clock.seconds, 0.0, 0.0
         saved = now = time.perf_counter()
         while True:

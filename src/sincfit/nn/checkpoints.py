@@ -1,16 +1,30 @@
-"""A run's state on disk: a model file that also holds what the trainer needs to go on."""
+"""A run's state on disk: a model file that also holds what the trainer needs to go on.
+
+It is a whole model too, so it can be opened while training goes on.
+"""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, Protocol
 
-from sincfit.nn.field import tensors_under
-from sincfit.nn.training import Trainer
+from torch import Tensor
+
+from sincfit.nn.tensors import arrays_under, tensors_under
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, read_model, write_model
 
-FOREIGN = "not a checkpoint of these samples and options"
 CURE = "delete it to start again, or choose another name"
+
+
+class Resumable(Protocol):
+    """A trainer. Besides the model, it needs a dataclass of numbers and some named tensors."""
+
+    progress: Any
+
+    def state(self) -> dict[str, Tensor]: ...
+
+    def restore(self, state: dict[str, Tensor]) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -19,37 +33,28 @@ class Checkpoint:
     identity: object
     """The data's checksum and the options, which a run must share to resume from this file."""
 
-    def save(self, trainer: Trainer) -> None:
-        model, (progress, tensors) = trainer.objective.field.to_file(), trainer.state()
-        settings = model.settings | {"run": json.dumps(self.identity), "progress": progress}
-        arrays = {name: values.numpy(force=True) for name, values in tensors.items()}
-        write_model(self.path, ModelFile(model.kind, settings, {**model.arrays, **arrays}))
+    def write(self, model: ModelFile, trainer: Resumable) -> None:
+        run = {"run": json.dumps(self.identity), "progress": asdict(trainer.progress)}
+        arrays = {**model.arrays, **arrays_under("run.", trainer.state())}
+        write_model(self.path, ModelFile(model.kind, model.settings | run, arrays))
 
-    def restore(self, trainer: Trainer) -> None:
-        model = read_checkpoint(self.path, json.dumps(self.identity))
-        if model is None:
-            return
-        if not _same_loss(trainer, model):
-            raise InputError(f"{self.path}: {FOREIGN}; {CURE}")
-        trainer.network.load_state_dict(tensors_under("network.", model))
-        trainer.restore(model.settings["progress"], lambda prefix: tensors_under(prefix, model))
+    def read(self) -> ModelFile | None:
+        """What this same run has saved, if anything."""
+        if not self.path.exists():
+            return None
+        try:
+            model = read_model(self.path)
+        except InputError as error:
+            raise InputError(f"{self.path}: not a readable checkpoint; {CURE}") from error
+        if model.settings.get("run") != json.dumps(self.identity):
+            raise self.refusal()
+        return model
 
-
-def read_checkpoint(path: Path, run: str) -> ModelFile | None:
-    """What this same run has saved, if anything."""
-    if not path.exists():
-        return None
-    try:
-        model = read_model(path)
-    except InputError as error:
-        raise InputError(f"{path}: not a readable checkpoint; {CURE}") from error
-    if model.settings.get("run") != run:
-        raise InputError(f"{path}: {FOREIGN}; {CURE}")
-    return model
+    def refusal(self) -> InputError:
+        return InputError(f"{self.path}: not a checkpoint of these samples and options; {CURE}")
 
 
-def _same_loss(trainer: Trainer, model: ModelFile) -> bool:
-    """Code cannot be compared, but its result for the untrained network can, noise allowed for."""
-    losses = [trainer.objective.watch() for _ in range(4)]
-    stored = float(json.loads(model.settings["progress"])["first_loss"])
-    return abs(losses[0] - stored) <= 1e-3 * abs(stored) + 10 * (max(losses) - min(losses))
+def resume(trainer: Resumable, saved: ModelFile) -> None:
+    """Everything but the model's own weights."""
+    trainer.progress = type(trainer.progress)(**saved.settings["progress"])
+    trainer.restore(tensors_under("run.", saved.arrays))

@@ -16,10 +16,10 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from sincfit.nn.cardinal import sinc
-from sincfit.nn.field import tensors_under
-from sincfit.nn.tensors import Seed, as_array, as_count, as_tensor
+from sincfit.nn.tensors import arrays_under, as_array, as_tensor, load_weights, tensors_under
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.options import Seed, as_count, as_rng
 
 MOST_CHANNELS, MOST_PATCH, MOST_WIDTH = 4, 31, 4096
 WHITES = {"uint8": 255.0, "uint16": 65535.0}
@@ -73,7 +73,7 @@ class Denoiser(nn.Module):
         self.patch = as_count(patch, "patch", MOST_PATCH)
         self.width = as_count(width, "width", MOST_WIDTH)
         self.activation, self.bandwidth, self.levels = activation, int(bandwidth), Levels()
-        size, generator = self.channels * self.patch**2, np.random.default_rng(rng)
+        size, generator = self.channels * self.patch**2, as_rng(rng)
         filters = generator.normal(0, START / math.sqrt(size), (self.width, size))
         self.hidden = _layer(filters, generator.uniform(-1, 1, self.width))
         self.output = _layer(generator.normal(0, 0.01, (size, self.width)), np.zeros(size))
@@ -117,18 +117,15 @@ class Denoiser(nn.Module):
         write_model(path, self.to_file())
 
     def to_file(self) -> ModelFile:
-        arrays = {name: as_array(values, name) for name, values in self.named_parameters()}
+        arrays = arrays_under("", dict(self.named_parameters()))
         settings = {"network": self.settings(), "levels": asdict(self.levels)}
         return ModelFile("denoiser", settings, arrays)
 
     @classmethod
     def from_file(cls, model: ModelFile) -> "Denoiser":
         denoiser = cls(**model.settings["network"])
-        state = tensors_under("", model) | {"_extra_state": model.settings["levels"]}
-        try:
-            denoiser.load_state_dict(state, assign=True)
-        except RuntimeError as error:
-            raise InputError("its weights do not fit its network; train it again") from error
+        state = tensors_under("", model.arrays) | {"_extra_state": model.settings["levels"]}
+        load_weights(denoiser, state, assign=True)
         return denoiser.requires_grad_(False).eval()
 
     def get_extra_state(self) -> dict[str, Any]:

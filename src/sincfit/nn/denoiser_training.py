@@ -12,9 +12,10 @@ from torch import Tensor
 
 from sincfit.nn.denoiser import MOST_CHANNELS, WHITES, Denoiser, Levels, mirrored
 from sincfit.nn.optimiser import NaturalGradient
-from sincfit.nn.tensors import Seed, as_array, as_count, as_tensor, choose_device
+from sincfit.nn.tensors import as_array, as_tensor, choose_device, with_gradients
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError, TrainingError, naming
+from sincfit.support.options import Seed, as_count, as_rng
 from sincfit.support.progress import progress_bar
 
 CROP, BATCH_PIXELS = 32, 4096
@@ -56,18 +57,14 @@ def train_denoiser(
     """
     noise, rate = as_positive(noise, "noise"), as_positive(rate, "rate")
     steps, place = as_count(steps, "steps"), choose_device(device)
-    generator = np.random.default_rng(rng)
+    generator = as_rng(rng)
     crops = _Crops(_as_images(images, as_count(patch, "patch")), generator)
     shape: dict[str, Any] = {"patch": patch, "width": width, "bandwidth": bandwidth}
     levels = crops.levels(noise)
     if clip and levels.white is None:
         raise InputError("clip needs a white; give uint8, uint16 or floats from 0 to 1")
 
-    with (
-        torch.inference_mode(False),
-        torch.enable_grad(),
-        progress_bar("Training", steps, progress) as advance,
-    ):
+    with with_gradients(), progress_bar("training", steps, progress) as advance:
         model = Denoiser(crops.channels, activation=activation, rng=generator, **shape).to(place)
         model.levels = levels
         optimiser = NaturalGradient([model.hidden, model.output], [1, 1])

@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from sincfit.nn.cardinal import sinc
-from sincfit.nn.tensors import Seed, as_count
 from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_count, as_rng
 
 MOST_CENTRES = 1024
 
@@ -87,7 +87,7 @@ class RandomFourierEncoding(Encoding):
         self, inputs: int, frequency: float = 15, size: int = 128, *, rng: Seed = 0
     ) -> None:
         super().__init__(inputs, frequency, size)
-        draws = np.random.default_rng(rng).normal(0, math.tau * frequency / 3, (inputs, size))
+        draws = as_rng(rng).normal(0, math.tau * frequency / 3, (inputs, size))
         self.register_buffer("rates", torch.tensor(draws.tolist()))
         self.outputs = 2 * size
 

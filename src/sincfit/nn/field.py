@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields
-from numbers import Integral
 from os import PathLike
 from typing import Any, overload
 
@@ -16,10 +15,18 @@ from sincfit.nn.activations import ActivationLike
 from sincfit.nn.network import Network
 from sincfit.nn.report import Report
 from sincfit.nn.samples import Scaling
-from sincfit.nn.tensors import as_array, as_count, column_names
+from sincfit.nn.tensors import (
+    arrays_under,
+    as_array,
+    column_names,
+    load_weights,
+    tensors_under,
+    with_gradients,
+)
 from sincfit.support.arrays import check_size
 from sincfit.support.errors import InputError, naming
 from sincfit.support.modelfiles import ModelFile, read_model, write_model
+from sincfit.support.options import as_count, as_orders
 
 CPU_CHUNK, DEVICE_CHUNK = 2048, 65_536
 MOST_ORDER = 4
@@ -68,7 +75,8 @@ class Field(nn.Module):
     def forward(self, x: ArrayLike, nu: int | Sequence[int] = 0) -> NDArray[Any]: ...
     def forward(self, x: Any, nu: int | Sequence[int] = 0) -> Any:
         """The values, or a partial derivative: `nu` has one order for each dimension."""
-        axes = self._axes(nu)
+        orders = as_orders(nu, self.network.inputs, MOST_ORDER)
+        axes = [axis for axis, order in enumerate(orders) for _ in range(order)]
 
         def derivative(y: Tensor, points: Tensor) -> Tensor:
             for axis in axes:
@@ -149,8 +157,7 @@ class Field(nn.Module):
             "report": self.report and asdict(self.report),
             "source": self.source,
         }
-        weights = self.network.state_dict().items()
-        arrays = {f"network.{name}": as_array(values, name) for name, values in weights}
+        arrays = arrays_under("network.", self.network.state_dict())
         return ModelFile(
             "field", settings, arrays | asdict(self.scaling) | {"probes": self._probes()}
         )
@@ -176,13 +183,9 @@ class Field(nn.Module):
         settings = model.settings
         network = Network.from_settings(settings["network"], activation)
         scaling = Scaling(*(model.arrays[each.name] for each in fields(Scaling)))
-        try:
-            network.to(torch.tensor(model.arrays["network.gain"]).dtype)
-            network.load_state_dict(tensors_under("network.", model))
-            field = cls(network, scaling, Layout(**settings["layout"]))
-            change = np.abs(field._probes() - model.arrays["probes"])
-        except RuntimeError as error:
-            raise InputError("its weights do not fit its network; train it again") from error
+        load_weights(network, tensors_under("network.", model.arrays), assign=True)
+        field = cls(network, scaling, Layout(**settings["layout"]))
+        change = np.abs(field._probes() - model.arrays["probes"])
         if not np.all(change <= PROBE_TOLERANCE * np.abs(scaling.mixing).max(axis=0)):
             raise InputError(
                 "it does not give the values that it was saved with; if its activation is your "
@@ -198,20 +201,6 @@ class Field(nn.Module):
     def _probes(self) -> NDArray[Any]:
         """A few values, which show whether a loaded field was rebuilt from the right parts."""
         return np.reshape(self(np.linspace(self.scaling.low, self.scaling.high, 16)), (16, -1))
-
-    def _axes(self, nu: int | Sequence[int]) -> list[int]:
-        """Each axis, as often as it is to be differentiated along."""
-        orders, inputs = np.ravel(nu).tolist(), self.network.inputs
-        if orders != [0] and (
-            len(orders) != inputs
-            or not all(isinstance(order, Integral) and int(order) >= 0 for order in orders)
-            or sum(orders) > MOST_ORDER
-        ):
-            raise InputError(
-                f"nu must give a whole order for each of the {inputs} dimensions, "
-                f"{MOST_ORDER} in all at most, not {nu}"
-            )
-        return [axis for axis, order in enumerate(orders) for _ in range(order)]
 
     def _evaluate(self, x: Any, derive: Callable[[Tensor, Tensor], Tensor] | None) -> Any:
         if not isinstance(x, Tensor):
@@ -232,7 +221,7 @@ class Field(nn.Module):
         def at(points: Tensor) -> Tensor:
             if derive is None:
                 return self._values(points)
-            with torch.inference_mode(False), torch.enable_grad():
+            with with_gradients():
                 if not (is_tracked and x.requires_grad):
                     points = points.detach().clone().requires_grad_()
                 result = derive(self._values(points), points)
@@ -252,11 +241,6 @@ class Field(nn.Module):
         outputs = self.network(((points - centre) / radius).to(weights.dtype).to(weights.device))
         with torch.autocast(points.device.type, enabled=False):
             return torch.addmm(mean, outputs.to(points.device).to(points.dtype), mixing)
-
-
-def tensors_under(prefix: str, model: ModelFile) -> dict[str, Tensor]:
-    named = model.arrays.items()
-    return {key.removeprefix(prefix): torch.tensor(a) for key, a in named if key.startswith(prefix)}
 
 
 def _jacobian(y: Tensor, points: Tensor) -> Tensor:

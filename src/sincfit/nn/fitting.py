@@ -1,7 +1,6 @@
 """`sincfit.nn.fit`: from samples to a trained field."""
 
 import math
-import warnings
 from os import PathLike
 from pathlib import Path
 
@@ -21,12 +20,13 @@ from sincfit.nn.objective import Batches, Loss, Objective
 from sincfit.nn.report import Report
 from sincfit.nn.samples import Grid, Samples
 from sincfit.nn.survey import Survey, survey
-from sincfit.nn.tensors import Seed, as_count, as_tensor, choose_device, column_names
+from sincfit.nn.tensors import as_tensor, choose_device, column_names, with_gradients
 from sincfit.nn.training import Trainer
 from sincfit.support.arrays import as_positives
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import InputError
 from sincfit.support.files import check_outputs
-from sincfit.support.progress import progress_bar
+from sincfit.support.options import Seed, as_count, as_rng
+from sincfit.support.reports import warn_of
 
 NOISY_HOLDOUT = 0.1
 UNEXPLAINED = 0.8  # A loss above this share of the variance earns a warning.
@@ -98,11 +98,11 @@ def fit(
     if isinstance(loss, torch.nn.modules.loss._Loss):
         raise InputError("loss takes (field, x, y); give lambda field, x, y: loss(field(x), y)")
     check_outputs([None if checkpoint is None else Path(checkpoint)], [])
-    place, generator = choose_device(device), np.random.default_rng(rng)
+    place, generator = choose_device(device), as_rng(rng)
     samples = Samples(x, y, is_custom=loss is not None)
     found = _surveyed(samples, False if loss else smooth, frequency, generator)
 
-    with torch.inference_mode(False), torch.enable_grad():
+    with with_gradients():
         network = Network(
             samples.inputs,
             samples.channels,
@@ -132,12 +132,11 @@ def fit(
         trainer = Trainer(objective, recipe, mixed_precision)
         identity = [samples.checksum, network.settings(), repr(recipe), batches.seed, holdout]
         kept = None if checkpoint is None else Checkpoint(Path(checkpoint), identity)
-        _train(trainer, budget, kept, progress)
+        trainer.run(budget, kept, progress)
 
     field.requires_grad_(False).eval().zero_grad()
     field.report = _report(trainer)
-    for text in field.report.warnings:
-        warnings.warn(text, FitWarning, stacklevel=2)
+    warn_of(field.report.warnings)
     return field
 
 
@@ -154,22 +153,6 @@ def _surveyed(
         return found
     stated = as_positives(frequency, "frequency", samples.inputs)
     return Survey(stated * samples.scaling.radius, found.noise, is_stated=True)
-
-
-def _train(trainer: Trainer, budget: Budget, checkpoint: Checkpoint | None, shown: bool) -> None:
-    def save() -> None:
-        if checkpoint:
-            checkpoint.save(trainer)
-
-    if checkpoint:
-        checkpoint.restore(trainer)
-    with progress_bar("training", 1, shown) as advance:
-        try:
-            trainer.run(budget, advance, save)
-        except KeyboardInterrupt:
-            save()
-            raise
-    save()
 
 
 def _report(trainer: Trainer) -> Report:

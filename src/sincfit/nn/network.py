@@ -11,8 +11,10 @@ from torch import Tensor, nn
 
 from sincfit.nn.activations import ACTIVATIONS, ActivationLike, as_activation
 from sincfit.nn.encodings import ENCODINGS, Encoding
-from sincfit.nn.tensors import Seed, as_count, as_tensor
+from sincfit.nn.tensors import as_tensor
 from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_count, as_rng
+from sincfit.support.reports import counted
 
 MOST_WIDTH, MOST_LAYERS = 8192, 64
 DEFAULT_FREQUENCY = 8.0
@@ -59,7 +61,7 @@ class Network(nn.Module):
         # A fixed factor on each first-layer unit, which lifts those in the activation's tail.
         self.register_buffer("gain", torch.ones(width))
         if rng is not None:
-            self._initialise(omega, np.random.default_rng(rng))
+            self._initialise(omega, as_rng(rng))
 
     def forward(self, x: Tensor) -> Tensor:
         first, *hidden, last = self.layers
@@ -90,7 +92,7 @@ class Network(nn.Module):
         The first layer passes up to `frequency` cycles per unit, one number or one for each axis.
         A `roughness` under 1 keeps the later layers closer to linear.
         """
-        generator, activation = np.random.default_rng(rng), self.activation
+        generator, activation = as_rng(rng), self.activation
         *inner, last = self.linears()
         self.gain.fill_(1)
         x = x.to(self.gain)
@@ -115,7 +117,8 @@ class Network(nn.Module):
         encoded = f" behind a {self.encoding.name} encoding" if self.encoding else ""
         weights = sum(each.numel() for each in self.parameters())
         return (
-            f"Network from {self.inputs} coordinate(s) to {self.outputs} channel(s): "
+            f"Network from {counted(self.inputs, 'coordinate')} "
+            f"to {counted(self.outputs, 'channel')}: "
             f"{self.hidden_layers} × {self.width} {self.activation.name} units{encoded}, "
             f"{weights:,} weights"
         )

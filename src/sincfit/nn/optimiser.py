@@ -13,6 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from sincfit.nn.tensors import under
+
 MEMORY = 0.6  # the weight of the old factors when new ones are measured
 FEW_OUTPUTS = 4
 MOST_ROWS = 2048
@@ -83,8 +85,13 @@ class NaturalGradient:
             layer.bias.addcmul_(direction[:, -1], length, value=-1)
             layer.weight.grad = layer.bias.grad = None
 
-    def restore(self, factors: dict[str, Tensor]) -> None:
-        self.factors = dict(factors)
+    def state(self) -> dict[str, Tensor]:
+        """On the CPU, for a file or for another process."""
+        return {f"factors.{key}": each.cpu() for key, each in self.factors.items()}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        device = self.layers[0].weight.device
+        self.factors = {key: each.to(device) for key, each in under("factors.", state).items()}
         self._inverses.clear()
 
     def _inverse(self, key: str) -> Tensor:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sincfit.support.reports import counted, listing
+
 LISTED = 6
 
 
@@ -36,10 +38,12 @@ class Report:
         if self.skipped:
             lines.append(f"rows set aside with something missing: {self.skipped:,}")
         if self.recoveries:
-            lines.append(f"diverged {self.recoveries} time(s), and went back with a lower rate")
+            lines.append(
+                f"diverged {counted(self.recoveries, 'time')}, and went back with a lower rate"
+            )
         lines += [f"warning: {text}" for text in self.warnings]
         return "\n".join(f"  {line}" for line in lines)
 
 
 def _listing(values: Sequence[float]) -> str:
-    return ", ".join([f"{value:.3g}" for value in values[:LISTED]] + ["…"] * (len(values) > LISTED))
+    return listing([f"{value:.3g}" for value in values[:LISTED]], len(values))

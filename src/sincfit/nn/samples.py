@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from sincfit.nn.tensors import as_array, as_count
+from sincfit.nn.tensors import as_array
 from sincfit.support.arrays import Floats, Ints, as_positive
 from sincfit.support.errors import InputError
+from sincfit.support.options import as_count
 
 CHUNK_VALUES = 2**20
 MOST_COLUMNS = 4096

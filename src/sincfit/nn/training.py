@@ -1,19 +1,19 @@
 """The training loop: its budget, its guard against divergence, and its checkpoints."""
 
-import json
 import math
-from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from sincfit.nn.budget import Budget
+from sincfit.nn.checkpoints import Checkpoint, resume
 from sincfit.nn.objective import Objective
 from sincfit.nn.optimiser import NaturalGradient
 from sincfit.nn.recipe import Recipe
+from sincfit.nn.tensors import tensors_under, under
 from sincfit.support.errors import TrainingError
 
 CHECK_STEPS, HELD_OUT_CHECK_STEPS = 16, 8
@@ -50,30 +50,41 @@ class Trainer:
             raise TrainingError(f"the loss is not finite before any step; {CURE}")
         self.progress, self.best = Progress(first, first), self._weights()
 
-    def run(
-        self, budget: Budget, advance: Callable[[float], object], save: Callable[[], None]
-    ) -> None:
-        """Train, calling `advance` with each share of the budget spent, and `save` now and then."""
+    def run(self, budget: Budget, checkpoint: Checkpoint | None, shown: bool) -> None:
+        def save() -> None:
+            if checkpoint:
+                checkpoint.write(self.objective.field.to_file(), self)
+
+        if checkpoint:
+            self._resume_from(checkpoint)
         progress = self.progress
         interval = HELD_OUT_CHECK_STEPS if self.objective.batches.held_out else CHECK_STEPS
-        for spent in budget.shares(progress, advance, save):
-            if progress.stopped:
-                break
-            self._step(min(1 - spent, (progress.last_step - progress.step) / COOLING))
-            if progress.step % interval == 0:
-                self._check()
-        self._finish()
+        with budget.spending(progress, save, "training", shown) as shares:
+            for spent in shares:
+                if progress.stopped:
+                    break
+                self._step(min(1 - spent, (progress.last_step - progress.step) / COOLING))
+                if progress.step % interval == 0:
+                    self._check()
+            self._finish()
 
-    def state(self) -> tuple[str, dict[str, Tensor]]:
-        """All that a later run needs besides the weights."""
-        groups = {"best": self.best, "factors": self.optimiser.factors}
-        tensors = {f"{name}.{key}": each for name in groups for key, each in groups[name].items()}
-        return json.dumps(asdict(self.progress)), tensors
+    def state(self) -> dict[str, Tensor]:
+        return {f"best.{key}": each for key, each in self.best.items()} | self.optimiser.state()
 
-    def restore(self, progress: str, tensors: Callable[[str], dict[str, Tensor]]) -> None:
-        self.progress, self.best = Progress(**json.loads(progress)), tensors("best.")
-        factors = tensors("factors.").items()
-        self.optimiser.restore({key: each.to(self.objective.device) for key, each in factors})
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.best = under("best.", state)
+        self.optimiser.restore(state)
+
+    def _resume_from(self, checkpoint: Checkpoint) -> None:
+        if (saved := checkpoint.read()) is None:
+            return
+        # Code cannot be compared, but its loss for the untrained network can, noise allowed for.
+        losses = [self.objective.watch() for _ in range(4)]
+        stored = saved.settings["progress"]["first_loss"]
+        if abs(losses[0] - stored) > 1e-3 * abs(stored) + 10 * (max(losses) - min(losses)):
+            raise checkpoint.refusal()
+        self.network.load_state_dict(tensors_under("network.", saved.arrays))
+        resume(self, saved)
 
     def _step(self, left: float) -> None:
         progress, recipe, optimiser = self.progress, self.recipe, self.optimiser

@@ -6,16 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from sincfit.core.clouds import (
-    cell_labels,
-    dots,
-    group_means,
-    nearest,
-    patch_size,
-    quadrics,
-    tree_of,
-    unit,
-)
+from sincfit.core.clouds import patch_size, quadrics
+from sincfit.core.neighbours import cell_labels, group_means, nearest, tree_of
+from sincfit.core.vectors import dots, unit
 from sincfit.support.arrays import Floats, Ints, Mask
 
 NEIGHBOURS = 12

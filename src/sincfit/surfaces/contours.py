@@ -7,8 +7,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from skimage.measure import find_contours, marching_cubes
 
-from sincfit.core.clouds import dots
 from sincfit.core.splines import Singles, SplineGrid
+from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats, Ints, Mask
 
 # Values are kept this many steps from zero, so that no two vertices meet when a file rounds them.

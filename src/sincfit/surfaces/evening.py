@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sincfit.core.clouds import cell_labels, nearest
+from sincfit.core.neighbours import cell_labels, nearest
 from sincfit.support.arrays import Floats, Ints, Mask
 from sincfit.surfaces.cloud import NEIGHBOURS, Cloud
 

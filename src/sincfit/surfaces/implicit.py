@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sincfit.core.splines import Singles, SplineGrid
+from sincfit.core.winding import blurred_potential
 from sincfit.support.arrays import Floats
 from sincfit.surfaces.prior import Prior
 from sincfit.surfaces.whitening import Whitener
-from sincfit.surfaces.winding import blurred_potential
 
 # In reaches of the prior: ψ tends to ±LEVEL away from the points, over about this blur.
 LEVEL, BLUR = 1.6, 1.0

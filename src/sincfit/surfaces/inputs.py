@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.core.clouds import nearest, unit
+from sincfit.core.neighbours import nearest
+from sincfit.core.vectors import unit
 from sincfit.support.arrays import Floats, Ints, as_floats
 from sincfit.support.errors import InputError
 from sincfit.surfaces.cloud import Cloud

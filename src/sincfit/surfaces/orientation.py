@@ -7,12 +7,14 @@ from scipy.optimize import minimize
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from sincfit.core.clouds import cell_labels, dots, nearest, quadrics, unit
+from sincfit.core.clouds import quadrics
+from sincfit.core.neighbours import cell_labels, nearest
+from sincfit.core.vectors import dots, unit
+from sincfit.core.winding import winding_normals
 from sincfit.support.arrays import Floats, Ints
 from sincfit.surfaces.cloud import NEIGHBOURS, PATCH, Cloud
 from sincfit.surfaces.parity import outward_signs
 from sincfit.surfaces.whitening import Whitener
-from sincfit.surfaces.winding import winding_normals
 
 Forest = tuple[Ints, Ints, Floats]  # each link's two ends, and their normals' agreement
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from sincfit.core.clouds import Measures, cell_labels, dots, nearest, patch_size, quadrics
+from sincfit.core.clouds import Measures, patch_size, quadrics
+from sincfit.core.neighbours import cell_labels, nearest
+from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats, Mask
 from sincfit.surfaces.cloud import NEIGHBOURS, PATCH, Cloud
 

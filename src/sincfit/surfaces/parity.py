@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sincfit.core.clouds import dots
+from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats, Ints
 from sincfit.surfaces.cloud import Cloud
 

@@ -1,7 +1,6 @@
 """`sincfit.reconstruct`: from points to a curve or a surface."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -9,10 +8,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.core.clouds import dots, measure_cloud, unit
+from sincfit.core.clouds import measure_cloud
+from sincfit.core.vectors import dots, unit
 from sincfit.support.arrays import Floats, as_noise, as_positive
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_rng
 from sincfit.support.progress import progress_count
+from sincfit.support.reports import warn_of
 from sincfit.support.threads import one_blas_thread
 from sincfit.surfaces import orientation
 from sincfit.surfaces.cloud import Cloud
@@ -40,7 +42,7 @@ def reconstruct(
     noise: float | None = None,
     resolution: float | None = None,
     keep_outliers: bool = False,
-    rng: int | np.random.Generator = 0,
+    rng: Seed = 0,
     progress: bool = False,
 ) -> Surface:
     """Find the curve or the surface that points lie on.
@@ -71,7 +73,7 @@ def reconstruct(
     stated_noise = as_noise(noise)
     cell = None if resolution is None else as_positive(resolution, "resolution")
     cloud, places = as_cloud(points, normals, colours)
-    generator = np.random.default_rng(rng)
+    generator = as_rng(rng)
     with one_blas_thread(), progress_count(progress) as report:
         report("measuring")
         is_stray = np.zeros(len(cloud), bool) if keep_outliers else remote(cloud.points)
@@ -130,8 +132,7 @@ def reconstruct(
     )
     if solver.coefficients.min() >= 0:
         raise InputError("the points outline no shape; check their columns, and the normals")
-    for text in doubts:
-        warnings.warn(text, FitWarning, stacklevel=2)
+    warn_of(doubts)
     return surface
 
 

@@ -2,18 +2,19 @@
 
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sincfit.core.clouds import dots, nearest, tree_of, unit
+from sincfit.core.neighbours import nearest, tree_of
 from sincfit.core.splines import Singles, SplineGrid
+from sincfit.core.vectors import dots, unit
 from sincfit.support.arrays import Floats, Mask, as_floats
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.options import as_count
 from sincfit.surfaces import trimming
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.contours import Contour, newton_moves, zero_set
@@ -209,9 +210,7 @@ class Surface:
         return trimming.without_fragments(zero_set(self.grid, self._coefficients), self.cloud)
 
     def _within(self, faces: int | None) -> Contour:
-        if faces is not None and (not isinstance(faces, Integral) or faces < FEWEST_FACES):
-            raise InputError(f"faces must be a whole number from {FEWEST_FACES}, not {faces}")
-        if faces is None or len(self.contour.cells) <= faces:
+        if faces is None or as_count(faces, "faces", least=FEWEST_FACES) >= len(self.contour.cells):
             return self.contour
         contour = self.contour.decimated(faces)
         if self.closed and (len(contour.cells) > faces or not contour.is_closed):

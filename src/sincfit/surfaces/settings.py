@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sincfit.core.clouds import Measures, dots, nearest, quadrics
+from sincfit.core.clouds import Measures, quadrics
+from sincfit.core.neighbours import nearest
 from sincfit.core.splines import SplineGrid
+from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 from sincfit.surfaces.cloud import NEIGHBOURS, Cloud, pooled

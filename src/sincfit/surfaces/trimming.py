@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sincfit.core.clouds import dots, nearest, tree_of
+from sincfit.core.neighbours import nearest, tree_of
+from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats, Mask
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.contours import Contour

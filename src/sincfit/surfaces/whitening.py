@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
-from sincfit.core.clouds import cell_labels, nearest, tree_of
+from sincfit.core.neighbours import cell_labels, nearest, tree_of
 from sincfit.core.splines import Singles
 from sincfit.support.arrays import Floats, Ints
 from sincfit.surfaces.prior import TABLE_STEPS, Prior

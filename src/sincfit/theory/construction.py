@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from sincfit.support.errors import InputError, naming
+from sincfit.support.options import as_count
 from sincfit.theory.approximation import approximate, as_tolerance, stable_basis
 
 if TYPE_CHECKING:
@@ -34,7 +35,6 @@ def build_network(
     from sincfit.theory.networks import BuiltField  # isort: skip
 
     from sincfit.nn.network import MOST_LAYERS
-    from sincfit.nn.tensors import as_count
 
     ramps = as_count(hidden_layers, "hidden_layers", MOST_LAYERS) - 1
     tolerance, basis = as_tolerance(tolerance), stable_basis(activation)

@@ -10,6 +10,7 @@ from sincfit.nn import Activation, Field, Network  # isort: skip  # It says how 
 import torch
 from torch import Tensor
 
+from sincfit.core.probes import uneven_shares
 from sincfit.nn.activations import ACTIVATIONS
 from sincfit.nn.field import Layout
 from sincfit.nn.samples import Scaling
@@ -21,7 +22,7 @@ from sincfit.theory.result import Analysis
 from sincfit.theory.target import rms
 
 # Where the network is compared with its series: uneven shares of the domain.
-PROBES = np.arange(1024) * (5**0.5 - 1) / 2 % 1
+PROBES = uneven_shares(1024)
 DIFFERENCE = 1e-5  # the step for the slope of a function that takes no tensors
 
 

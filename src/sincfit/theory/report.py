@@ -32,7 +32,7 @@ def summary(found: "Analysis") -> Iterator[str]:
             f"{cell['scaled']} after dividing by the integral, {cell['integral']}"
         )
         yield f"  Approximation       {_approximation(found)}"
-    yield from (f"Warning: {text}" for text in found.warnings)
+    yield from (f"  warning: {text}" for text in found.warnings)
 
 
 def table(analyses: Sequence["Analysis"]) -> Iterator[str]:
@@ -46,7 +46,7 @@ def table(analyses: Sequence["Analysis"]) -> Iterator[str]:
     yield ""
     for found in analyses:
         yield f"{found.name}: {found.reason}."
-        yield from (f"  Warning: {text}" for text in found.warnings)
+        yield from (f"  warning: {text}" for text in found.warnings)
 
 
 def _approximation(found: "Analysis") -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sincfit.core.probes import GOLDEN, uneven_shares
 from sincfit.support.arrays import Floats, Mask
 from sincfit.support.errors import InputError
 from sincfit.theory.generator import Function, Generator, Values
@@ -70,7 +71,7 @@ def survey(function: Generator) -> Tails:
 def _lone_bump(function: Generator) -> float:
     """A place where F is not zero, from points under a unit apart; 0 if there is none."""
     for first in range(0, SEARCHED, BLOCK):
-        x = np.outer([-1, 1], (first + np.arange(BLOCK)) * (5**0.5 - 1) / 2).ravel()
+        x = np.outer([-1, 1], (first + np.arange(BLOCK)) * GOLDEN).ravel()
         sizes = np.nan_to_num(np.abs(function.raw(x)))
         if sizes.any():
             return float(x[sizes.argmax()])
@@ -119,7 +120,7 @@ def jitter(function: Function, x: Floats, precision: float) -> Floats:
 def _offsets() -> Floats:
     """(octaves, points), rising along each row. The jitter keeps them off any lattice."""
     count = np.arange(POINTS_AN_OCTAVE)
-    shares = (count + 0.05 + 0.9 * (count * (5**0.5 - 1) / 2 % 1)) / POINTS_AN_OCTAVE
+    shares = (count + 0.05 + 0.9 * uneven_shares(len(count))) / POINTS_AN_OCTAVE
     right = 2.0 ** np.arange(-1, OCTAVES - 1)[:, None] * (1 + shares)
     right[0] = np.append(np.geomspace(1e-10, 9e-4, 64), np.linspace(1e-3, 1, len(count) - 64))
     right[0] *= 1 - 1e-4 * np.pi

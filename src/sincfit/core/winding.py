@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sincfit.core.clouds import dots, unit
 from sincfit.core.splines import Singles, SplineGrid
+from sincfit.core.vectors import dots, unit
 from sincfit.support.arrays import Floats
 
 STEPS, WIDEST = 12, 0.04
