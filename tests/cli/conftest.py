@@ -1,5 +1,6 @@
 import gc
 import io
+import signal
 import sys
 from types import SimpleNamespace
 
@@ -19,11 +20,19 @@ def command(monkeypatch, capsys, tmp_path):
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["sincfit", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ending:
-            main()
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        hooks = sys.excepthook, sys.unraisablehook
+        try:
+            with pytest.raises((SystemExit, KeyboardInterrupt)) as ending:
+                main()
+        finally:
+            sys.excepthook, sys.unraisablehook = hooks
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
         out, err = capsys.readouterr()
+        code = getattr(ending.value, "code", 128 + signal.SIGINT)
         return SimpleNamespace(
-            code=ending.value.code, out=out, err=err, table=lambda: pd.read_csv(io.StringIO(out))
+            code=code, out=out, err=err, table=lambda: pd.read_csv(io.StringIO(out))
         )
 
     return run

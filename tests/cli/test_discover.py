@@ -29,7 +29,7 @@ def test_a_simulated_system_is_rediscovered_and_runs_again(command):
         for each in ("m", "van-der-pol")
     )
     assert_allclose(again, exact, atol=0.03)
-    assert "use `sincfit simulate`" in command("eval", "m").err
+    assert "use `sincfit simulate`" in command("eval", "m", "-o", "-").err
 
 
 @pytest.mark.parametrize(

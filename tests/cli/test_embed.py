@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from sincfit.cli.reading import error_columns
+
 
 @pytest.fixture
 def swing(command):
@@ -21,6 +23,25 @@ def test_the_table_the_plot_and_the_model(command, swing):
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
     assert command("eval", "model").out == run.out
     assert "does not apply to this attractor" in command("eval", "model", "--step", 1).err
+
+
+def test_error_bars_are_not_a_channel(command, swing):
+    alone = command("embed", swing, "--delay", 1, "-o", "-").out
+    sizes = np.random.default_rng(0).uniform(0.01, 0.02, 1000)
+    pd.read_csv(swing).assign(angleerr=sizes).to_csv(swing, index=False)
+    run = command("embed", swing, "--delay", 1, "-o", "-")
+    assert run.out == alone and "skipped columns of errors: 'angleerr'" in run.err
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_error"),
+    [
+        *[(name, 0.1, True) for name in ("x_std", "X error (m)", "e_x", "sigma_x", "xerr")],
+        *[("x_err", -0.1, False), ("y_err", 0.1, False), ("error", 0.1, False), ("ex", 1, False)],
+    ],
+)
+def test_columns_of_errors_are_named_for_another_and_never_negative(name, value, is_error):
+    assert error_columns(["x (m)", name], np.array([[-1, value]])) == [name] * is_error
 
 
 def test_noise_is_called_noise(command):

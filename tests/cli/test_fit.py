@@ -88,6 +88,18 @@ def test_clashing_output_columns_are_refused(command):
     assert "two columns named 'x_std'" in command("fit", "in.csv", "-o", "out.csv").err
 
 
+def test_a_column_of_errors_is_pointed_out(command):
+    TABLE.assign(y_err=0.1).to_csv("in.csv", index=False)
+    assert "give --errors y_err" in command("fit", "in.csv").out
+    assert "y_err" not in command("fit", "in.csv", "--errors", "y_err").out
+
+
+def test_times_outside_the_data_are_empty_and_counted(command, table):
+    run = command("fit", table, "--at", "5,11,12", "-o", "-")
+    assert run.table().x.isna().tolist() == [False, True, True]
+    assert "2 of the points lie outside" in run.err
+
+
 def test_names_stay_text(command):
     TABLE.rename(columns={"x": "=1+1", "y": "$\\bad{$"}).to_csv("in.csv", index=False)
     assert command("fit", "in.csv", "-o", "out.csv", "--plot", "p.svg").code == 0
@@ -171,7 +183,7 @@ def test_scattered_points_with_bad_options(command, survey, options, message):
 
 
 def test_scattered_points_need_no_torch():
-    script = "import sys, sincfit.cli.maps; sys.exit('torch' in sys.modules)"
+    script = "import sys, sincfit.cli.maps, sincfit.cli.tables; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

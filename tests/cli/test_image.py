@@ -47,7 +47,7 @@ def test_a_jpeg_turned_by_its_tag_comes_out_upright(command, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ([], "would be lost"),
+        (["--scale", 2], "add -o OUT"),
         (["-o", "in.png"], "overwrite"),
         (["-o", "out.png", "--known", "small.png"], "mask has the shape"),
         (["-o", "out.png", "--size", "big"], "--size"),

@@ -20,7 +20,7 @@ def test_training_counts_missing_frames_and_its_model_stands_alone(command, sphe
     scene = shutil.copytree(spheres, tmp_path / "scene")
     (scene / "train/r_3.png").unlink()
     done = command("nerf", "train", "scene", "--steps", 3, "--save", "m")
-    assert "skipped 1 of 24 frames" in done.err and "from 23 views" in done.out
+    assert "skipped 1 of 24 frames" in done.out and "from 23 views" in done.out
     shutil.rmtree(scene)
     assert not command("nerf", "render", "m", "--frames", 2, "--scale", 0.5, "-o", "views").code
     assert read_image(tmp_path / "views/orbit_0001.png").shape == (16, 16, 4)
@@ -49,7 +49,7 @@ def test_a_video_scores_and_a_mesh(command, model, spheres, tmp_path):
     command("nerf", "render", model, "--frames", 5, "-o", "orbit.gif")
     with Image.open(tmp_path / "orbit.gif") as film:
         assert film.n_frames == 5
-    scores = command("nerf", "eval", model, spheres, "--each").out
+    scores = command("nerf", "eval", model, spheres, "--per-view").out
     assert scores.startswith("r_0: 3") and "on 3 held-out view(s)" in scores
     command("nerf", "mesh", model, "-o", "mesh.ply", "--faces", 500)
     assert 200 < len(trimesh.load(tmp_path / "mesh.ply").faces) <= 500
@@ -63,7 +63,7 @@ def test_a_video_scores_and_a_mesh(command, model, spheres, tmp_path):
         (["nerf", "render", "model", "-o", "v", "--scale", "1e9"], "limit|over"),
         (["nerf", "mesh", "model", "-o", "mesh.doc"], "mesh.doc"),
         (["nerf", "train", ".", "--save", "m"], "no transforms.json"),
-        (["eval", "model"], "sincfit nerf render"),
+        (["eval", "model", "-o", "a.png"], "sincfit nerf render"),
     ],
 )
 def test_bad_requests(command, model, arguments, message):

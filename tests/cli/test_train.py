@@ -132,7 +132,7 @@ def test_the_same_command_resumes_after_ctrl_c(command, table, tmp_path, monkeyp
         (["train", "absent.png", "--save", "m2"], "absent.png"),
         (["train", "in.csv", "--save", "m2", "--activation", "swoosh"], "unknown activation"),
         (["eval", "m", "--rate", 8000], "does not apply"),
-        (["eval", "m", "--points", 10**12], "too long"),
+        (["eval", "m", "--points", 10**12], "ask for fewer"),
     ],
 )
 def test_mistakes_get_one_line(command, table, arguments, message):

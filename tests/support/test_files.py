@@ -1,10 +1,12 @@
 import errno
 import os
+import resource
 import stat
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sincfit.support.errors import InputError
@@ -40,6 +42,21 @@ def test_failure_leaves_the_old_file_and_no_litter(existing, failure, raised):
         raise failure
     assert existing.read_text() == "old"
     assert list(existing.parent.iterdir()) == [existing]
+
+
+def test_a_writer_that_misses_a_full_disk_is_caught(existing):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, usual[1]))
+    try:
+        with (
+            pytest.raises(InputError, match="free some space"),
+            safe_path(existing) as temporary,
+            temporary.open("wb") as file,
+        ):
+            np.save(file, np.zeros(100))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert existing.read_text() == "old"
 
 
 def test_permissions_follow_the_old_file_or_the_umask(existing):

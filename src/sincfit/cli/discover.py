@@ -1,7 +1,7 @@
 """`sincfit discover`."""
 
-import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -10,9 +10,11 @@ from typer import Argument, Option
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.batch.command import TABLES, many_files
-from sincfit.cli.printing import say, say_written, shows_progress
-from sincfit.support.errors import FitWarning, InputError, naming
-from sincfit.support.files import is_printed
+from sincfit.cli.groups import grouped
+from sincfit.cli.outputs import Outputs, working_on
+from sincfit.cli.printing import say, shows_progress
+from sincfit.cli.reading import Dialect, Selection
+from sincfit.support.errors import InputError
 
 if TYPE_CHECKING:
     from sincfit.io.records import Record
@@ -23,24 +25,20 @@ def _repeatable(name: str, metavar: str, text: str) -> Any:
 
 
 @many_files(TABLES)
+@grouped
 def discover(
     files: Annotated[
         list[Path],
-        Argument(metavar="FILE...", help="Tables: records of one system, unless --each."),
+        Argument(metavar="FILE", help="Tables: records of one system, unless --each."),
     ],
+    *,
     output: Annotated[
-        Path | None,
-        Option(
-            "--output", "-o", metavar="OUT", help="Write the refined states and their derivatives."
-        ),
+        Path | None, options.output("Write a table of the refined states and their derivatives.")
     ] = None,
     plot: options.Plot = None,
     save: options.Save = None,
     json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     latex: Annotated[bool, Option("--latex", help="Print the equations as LaTeX.")] = False,
-    time: options.Time = None,
-    rate: options.Rate = None,
-    columns: options.Columns = None,
     inputs: Annotated[
         str | None, Option(metavar="U,V", help="Columns that drive the system.")
     ] = None,
@@ -48,7 +46,6 @@ def discover(
         bool | None,
         Option("--hold/--no-hold", help="Whether inputs keep their value between samples."),
     ] = None,
-    rows: options.Rows = None,
     order: Annotated[int, Option(metavar="N", help="2 if the columns are positions.")] = 1,
     degree: Annotated[
         int | None, Option(metavar="N", help="The highest degree; up to 3 by default.")
@@ -76,41 +73,26 @@ def discover(
     threshold: Annotated[
         float | None, Option(metavar="C", help="For the paper's method: drop smaller coefficients.")
     ] = None,
-    time_unit: options.TimeUnit = None,
     seed: options.Seed = 0,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
-    *,
+    selection: Selection,
+    dialect: Dialect,
     tables: Sequence[Path] = (),  # In place of `output`: one for each file.
 ) -> None:
-    """Find the differential equations behind noisy records, and say how far to trust them."""
-    from sincfit.cli.outputs import check_requests
-    from sincfit.io.records import select_record
-    from sincfit.io.tables import read_table
-    from sincfit.io.writing import check_table_output, write_table
-    from sincfit.support.plots import write_plot
+    """Find the differential equations behind noisy records."""
+    from sincfit.cli.tables import check_table
 
-    check_requests(output, plot, save, files)
-    if json + latex + is_printed(output) > 1:
+    outputs = Outputs(output, plot, save, tables)
+    outputs.check(*files)
+    check_table(output)
+    if json + latex + outputs.is_printed > 1:
         raise InputError("--json, --latex and -o - all print a result; give only one")
     records = []
     for file in files:
-        table = read_table(
-            file, separator=separator, decimal=decimal, date_format=date_format, sheet=sheet
-        )
-        records.append(
-            select_record(table, time=time, rate=rate, columns=columns, rows=rows, inputs=inputs)
-        )
+        records.append(selection.states(dialect.read(file), inputs=inputs))
         if set(records[-1].names) != set(records[0].names):
             raise InputError(f"{file}: its columns differ from those of {files[0]}; give --columns")
-    if output is not None:
-        check_table_output(output, sum(len(record.t) for record in records))
-    with (
-        naming(", ".join(map(str, files))),
-        warnings.catch_warnings(action="ignore", category=FitWarning),
-    ):
+    check_table(output, sum(len(record.t) for record in records))
+    with working_on(", ".join(map(str, files))):
         model = sincfit.discover(
             [record.t for record in records],
             [
@@ -130,22 +112,16 @@ def discover(
             forbid=_by_state(forbid, "--forbid"),
             method=method,
             threshold=threshold,
-            time_unit=time_unit,
+            time_unit=selection.time_unit,
             rng=seed,
             progress=shows_progress(),
         )
-    if output is not None:
-        write_table(output, _states_table(model, records, slice(None)), zone=records[0].zone)
-    for i, path in enumerate(tables):
-        write_table(path, _states_table(model, records, slice(i, i + 1)), zone=records[i].zone)
-    if plot is not None:
-        write_plot(plot, model.plot)
-    if save is not None:
-        model.save(save)
-    aside = json or latex or is_printed(output)
-    notes = dict.fromkeys(f"Note: {note}" for record in records for note in record.notes)
-    say("\n".join([*notes, repr(model)]), aside=aside)
-    say_written(output, *tables, plot, save, aside=aside)
+    outputs.write(model, partial(_write_states, output, records, slice(None)) if output else None)
+    for index, path in enumerate(tables):
+        _write_states(path, records, slice(index, index + 1), model)
+    notes = [note for record in records for note in record.notes]
+    hint = "" if json or latex else "Add --plot OUT.png for a plot, --save MODEL to simulate it."
+    outputs.report(notes, repr(model), hint=hint, aside=json or latex)
     if json or latex:
         say(model.to_json() if json else model.to_latex())
 
@@ -160,10 +136,10 @@ def _by_state(given: list[str] | None, option: str) -> dict[str, list[str]]:
     return listing
 
 
-def _states_table(model: "sincfit.Model", records: "list[Record]", part: slice) -> dict[str, Any]:
+def _write_states(path: Path, records: "list[Record]", part: slice, model: "sincfit.Model") -> None:
     import numpy as np
 
-    from sincfit.io.names import unique_names
+    from sincfit.cli.tables import write_columns
 
     records, runs = records[part], model.runs[part]
     measured, order = model.system.variables.measured, model.system.variables.order
@@ -175,4 +151,4 @@ def _states_table(model: "sincfit.Model", records: "list[Record]", part: slice) 
     if len(runs) > 1:
         headings.append("record")
         columns.append(np.repeat(np.arange(len(runs)) + 1, [len(run.t) for run in runs]))
-    return dict(zip(unique_names(headings), columns, strict=True))
+    write_columns(path, headings, columns, records[0].zone)

@@ -1,7 +1,7 @@
 """`sincfit embed`."""
 
-import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,23 +10,23 @@ from typer import Argument, Option
 import sincfit
 from sincfit.cli import options
 from sincfit.cli.batch.command import TABLES, many_files
-from sincfit.cli.printing import say, say_written, shows_progress, suggest
-from sincfit.support.errors import FitWarning, naming
-from sincfit.support.files import is_printed
+from sincfit.cli.groups import grouped
+from sincfit.cli.outputs import Outputs, working_on
+from sincfit.cli.printing import shows_progress, suggest
+from sincfit.cli.reading import Dialect, Selection, labels_of
+from sincfit.support.errors import require_extra
 
 
 @many_files(TABLES)
+@grouped
 def embed(
     file: Annotated[
-        Path, Argument(metavar="FILE...", help="Tables of one or several channels, or - for stdin.")
+        Path, Argument(metavar="FILE", help="Tables of one or several channels, or - for stdin.")
     ],
-    output: options.Output = None,
+    *,
+    output: options.Table = None,
     plot: options.Plot = None,
     save: options.Save = None,
-    time: options.Time = None,
-    rate: options.Rate = None,
-    columns: options.Columns = None,
-    rows: options.Rows = None,
     method: Annotated[
         Literal["svd", "delays"] | None,
         Option(help="Hankel SVD, or plain delays; the first unless --delay is given."),
@@ -42,27 +42,22 @@ def embed(
         Literal["fit", "network"], Option(help="network: train a sinc network instead.")
     ] = "fit",
     denoise: Annotated[bool, Option(help="Refine the fit from the record's other cycles.")] = True,
-    keep_outliers: Annotated[bool, Option("--keep-outliers", help="Fit wild values too.")] = False,
-    time_unit: options.TimeUnit = None,
+    keep_outliers: options.KeepOutliers = False,
     seed: options.Seed = 0,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    date_format: options.DateFormat = None,
-    sheet: options.Sheet = None,
+    selection: Selection,
+    dialect: Dialect,
 ) -> None:
-    """Reconstruct the attractor behind a record, and say whether it is chaotic."""
-    from sincfit.cli.outputs import check_requests, write_attractor
-    from sincfit.io.records import select_record
-    from sincfit.io.tables import read_table
-    from sincfit.signals.result import Labels
-    from sincfit.support.plots import write_plot
+    """Reconstruct a record's attractor, and say if it is chaotic."""
+    from sincfit.cli.tables import check_table, write_attractor
 
-    check_requests(output, plot, save, [file])
-    table = read_table(
-        file, separator=separator, decimal=decimal, date_format=date_format, sheet=sheet
-    )
-    record = select_record(table, time=time, rate=rate, columns=columns, rows=rows)
-    with naming(table.source), warnings.catch_warnings(action="ignore", category=FitWarning):
+    if smoother == "network":
+        require_extra("torch", "torch", "--smoother network")
+    outputs = Outputs(output, plot, save)
+    outputs.check(file)
+    check_table(output)
+    table = dialect.read(file)
+    record = selection.states(table)
+    with working_on(table.source):
         attractor = sincfit.embed(
             record.t,
             record.y,
@@ -73,24 +68,15 @@ def embed(
             smoother=smoother,
             denoise=denoise,
             keep_outliers=keep_outliers,
-            time_unit=time_unit,
+            time_unit=selection.time_unit,
             names=record.names,
             rng=seed,
             progress=shows_progress(),
         )
-    labels = Labels(record.time_name, record.names, record.units, record.zone)
-    attractor = replace(attractor, labels=labels)
-    if output is not None:
-        write_attractor(output, attractor)
-    if plot is not None:
-        write_plot(plot, attractor.plot)
-    if save is not None:
-        attractor.save(save)
-    aside = is_printed(output)
-    say("\n".join([*(f"Note: {note}" for note in record.notes), repr(attractor)]), aside=aside)
-    say_written(output, plot, save, aside=aside)
+    attractor = replace(attractor, labels=labels_of(record))
+    outputs.write(attractor, partial(write_attractor, output) if output else None)
+    hint = "Add -o OUT.csv for the coordinates, --plot OUT.png for a plot."
+    outputs.report(record.notes, repr(attractor), hint=hint)
     fewest = int(attractor.false_neighbours.choice)
     if output and dimension is None and fewest < attractor.dimension:
-        say(f"For `sincfit discover`, --dimension {fewest} gives simpler equations.", aside=aside)
-    if not (output or plot or save):
-        suggest("Add -o OUT.csv for the coordinates, --plot OUT.png for a plot.")
+        suggest(f"For `sincfit discover`, --dimension {fewest} gives simpler equations.")

@@ -1,58 +1,14 @@
-"""The `sincfit` command, and how it ends when something goes wrong."""
+"""Starting the `sincfit` command, and how it ends when it fails or is stopped."""
 
 import gc
 import os
 import sys
-from typing import Annotated
+from contextlib import suppress
 
-import typer
-
-import sincfit
-from sincfit.cli import nerf
-from sincfit.cli.analyse import analyse
-from sincfit.cli.discover import discover
-from sincfit.cli.embed import embed
-from sincfit.cli.evaluate import evaluate
-from sincfit.cli.fit import fit
-from sincfit.cli.image import image
+from sincfit.cli.failures import Stopped, explain, stopping_on_signals
 from sincfit.cli.printing import say
-from sincfit.cli.simulate import simulate
-from sincfit.cli.surface import surface
-from sincfit.cli.train import train
-from sincfit.support.errors import InputError, MissingExtraError, TrainingError
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-app.command("fit")(fit)
-app.command("image")(image)
-app.command("surface")(surface)
-app.command("train")(train)
-app.command("eval")(evaluate)
-app.command("discover")(discover)
-app.command("simulate")(simulate)
-app.command("embed")(embed)
-app.command("analyse")(analyse)
-app.add_typer(nerf.app, name="nerf")
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        say(f"sincfit {sincfit.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Noisy, uneven samples in; curves, equations, images, meshes and networks out."""
+INTERRUPTED = 130  # What Typer returns on Ctrl-C.
 
 
 def main() -> None:
@@ -61,12 +17,46 @@ def main() -> None:
     # Imports make many objects and no garbage; searching them takes a tenth of a short run.
     gc.set_threshold(500_000)
     try:
-        app(prog_name="sincfit")
-    except (InputError, MissingExtraError, TrainingError) as error:
-        say(f"sincfit: {error}", aside=True)
-        sys.exit(1)
-    except MemoryError:
-        say("sincfit: out of memory; use fewer rows (--rows) or columns (--columns)", aside=True)
-        sys.exit(1)
+        with stopping_on_signals():
+            status = _run()
+    except Stopped as stop:
+        say(f"sincfit: {stop}", aside=True)
+        # Left uncaught, this ends Python by the signal, which stops a shell's loop too.
+        sys.excepthook = lambda *_: None
+        raise KeyboardInterrupt from None
+    except Exception as error:
+        if (cause := explain(error)) is None:
+            raise
+        say(f"sincfit: {cause}", aside=True)
+        _abandon_unwritable_output()
+        status = 1
     finally:
         gc.freeze()
+    sys.exit(status)
+
+
+def _run() -> int:
+    # Imported here, where Ctrl-C is already taken care of.
+    from typer import TyperException
+
+    from sincfit.cli.app import app
+
+    try:
+        status: int | None = app(prog_name="sincfit", standalone_mode=False)
+    except TyperException as error:
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "sincfit"
+        say(f"sincfit: {error.format_message().rstrip('.')}; see `{command} --help`", aside=True)
+        return error.exit_code
+    if status == INTERRUPTED:
+        raise KeyboardInterrupt
+    return status or 0
+
+
+def _abandon_unwritable_output() -> None:
+    """Python would try again as it leaves, and report that too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()

@@ -1,86 +1,34 @@
-"""Scattered points in `sincfit fit` and `sincfit eval`: their columns, and the grid written."""
+"""Scattered points in `sincfit fit`: picking their columns, and telling them from a series."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+import shlex
+from dataclasses import replace
 
-import numpy as np
-
-from sincfit.cli.outputs import check_requests, check_table_size, distinct
-from sincfit.cli.printing import say
-from sincfit.cli.renderings import Wish, as_points, derivative_orders, even_points
-from sincfit.io.records import Scattered, parse_times, select_scattered
+from sincfit.cli.reading import Selection
+from sincfit.io.names import bare
+from sincfit.io.records import Record, Scattered, select_scattered
 from sincfit.io.tables import Table
-from sincfit.io.writing import write_table
-from sincfit.scattered.result import MAX_ORDER, ScatteredFit
-from sincfit.signals.result import checked_order
+from sincfit.io.time_column import is_counter
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
-from sincfit.support.plots import write_plot
 
-AT_THE_INPUT = "input"
-
-
-@dataclass(frozen=True)
-class MapRequest:
-    table: Path | None
-    plot: Path | None
-    model: Path | None
-    wish: Wish
-
-    def check(self, source: Path) -> None:
-        """Refuse what can be refused without reading anything."""
-        checked_order(self.wish.derivative or 0, MAX_ORDER)
-        self.wish.check("table")
-        check_requests(self.table, self.plot, self.model, [source])
-
-    def points(
-        self, x: Floats, domain: Floats, axes: Sequence[str], names: Sequence[str]
-    ) -> Floats:
-        """The table's points, given the input's. Refuses a table that could not be written."""
-        if self.wish.at is None:
-            x = even_points(domain[0], domain[1], self.wish)
-        elif self.wish.at != AT_THE_INPUT:
-            x = as_points(parse_times(self.wish.at, dates=False), axes)
-        if self.table is not None:
-            check_table_size(self.table, len(x), len(self._headings(axes, names)))
-        return x
-
-    def write(self, fit: ScatteredFit) -> None:
-        if self.table is not None:
-            points = self.points(fit.x, fit.domain, fit.coordinates, fit.names)
-            columns = list(points.T)
-            for nu in derivative_orders(fit.coordinates, self.wish.derivative or 0).values():
-                both = [f(points, nu, extrapolate=self.wish.extrapolate) for f in (fit, fit.std)]
-                columns += list(np.stack(both, axis=-1).reshape(len(points), -1).T)
-            if self.wish.at and (empty := int(np.isnan(columns[points.shape[1]]).sum())):
-                cure = "--extrapolate fills those that have coordinates"
-                say(f"Note: {empty:,} of the points lie outside the data; {cure}", aside=True)
-            headings = self._headings(fit.coordinates, fit.names)
-            write_table(self.table, dict(zip(headings, columns, strict=True)))
-        if self.plot is not None:
-            write_plot(self.plot, fit.plot)
-        if self.model is not None:
-            fit.save(self.model)
-
-    def _headings(self, axes: Sequence[str], names: Sequence[str]) -> list[str]:
-        orders = derivative_orders(axes, self.wish.derivative or 0)
-        fitted = (name + order + end for order in orders for name in names for end in ("", "_std"))
-        return distinct([*axes, *fitted])
+MAP_AXES = [
+    *[("x", "y"), ("easting", "northing"), ("east", "north")],
+    *[("lon", "lat"), ("long", "lat"), ("lng", "lat"), ("longitude", "latitude")],
+]
 
 
 def select_points(
-    table: Table, coordinates: str, columns: str | None, errors: str | None, rows: str | None
+    table: Table, coordinates: str, selection: Selection, errors: str | None
 ) -> tuple[Scattered, Floats | None]:
     """The points and their values, and the values' errors."""
-    chosen = select_scattered(table, coordinates, columns, rows)
+    chosen = select_scattered(table, coordinates, selection.columns, selection.rows)
     if len(chosen.coordinates) not in (2, 3):
         raise InputError(
             f"{table.source}: --coordinates takes two or three columns; for one, use --time"
         )
     if errors is None:
         return chosen, None
-    stated = select_scattered(table, coordinates, errors, rows)
+    stated = select_scattered(table, coordinates, errors, selection.rows)
     kept = [index for index, name in enumerate(chosen.names) if name not in stated.names]
     if not kept or len(stated.names) not in (1, len(kept)):
         raise InputError(
@@ -89,3 +37,22 @@ def select_points(
         )
     names = tuple(chosen.names[index] for index in kept)
     return replace(chosen, y=chosen.y[:, kept], names=names), stated.y
+
+
+def doubt_of_a_map(table: Table, record: Record, selection: Selection) -> str | None:
+    """Refuses scattered points that would be read as a series, or notes that they may be."""
+    if selection.time is not None or selection.rate is not None:
+        return None
+    frame, time = table.frame, record.time_name
+    named = {bare(name).lower(): name for name in frame.columns}
+    pair = next(([named[a], named[b]] for a, b in MAP_AXES if a in named and b in named), None)
+    if pair is None or set(record.names) <= set(pair) or record.t.dtype.kind != "f":
+        return None
+    if (selection.columns and set(record.names) & set(pair)) or (
+        time in frame and time not in pair and not is_counter(frame, time)
+    ):
+        return None
+    cure = f"if these are scattered points, give --coordinates {shlex.quote(','.join(pair))}"
+    if time in frame and frame[time].is_unique:
+        return f"read as a series; {cure}"
+    raise InputError(f"{table.source}: found no time column; {cure}, or else --time or --rate")

@@ -1,15 +1,10 @@
 """Printing text that may hold a user's column names."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
 from typing import NamedTuple
-
-import typer
-
-from sincfit.support.files import is_printed
 
 
 class Said(NamedTuple):
@@ -39,16 +34,19 @@ def say(text: str, *, aside: bool = False) -> None:
     """To standard output, or standard error if `aside`; control codes never reach the terminal."""
     if (record := _RECORD.get()) is not None:
         record.append(Said(text, aside))
-    else:
-        typer.echo("".join(c if c.isprintable() or c == "\n" else " " for c in text), err=aside)
+        return
+    stream = sys.stderr if aside else sys.stdout
+    encoding = stream.encoding or "utf-8"  # Redirected on Windows, it lacks most symbols.
+    text = "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+    print(text.encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+
+
+def say_notes(notes: Iterable[str | None], *, aside: bool = False) -> None:
+    for note in dict.fromkeys(filter(None, notes)):
+        say(f"Note: {note}", aside=aside)
 
 
 def suggest(text: str) -> None:
-    """Name options to add. A batch needs other ones, and names them once."""
+    """Name what to type next. A batch needs other options, and names them once."""
     if _RECORD.get() is None:
-        say(text)
-
-
-def say_written(*outputs: Path | None, aside: bool) -> None:
-    if files := [str(path) for path in outputs if path is not None and not is_printed(path)]:
-        say(f"Wrote {', '.join(files)}", aside=aside)
+        say(text, aside=True)

@@ -1,5 +1,6 @@
 """`sincfit simulate`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +8,9 @@ from typer import Argument, Option
 
 import sincfit
 from sincfit.cli import options
-from sincfit.cli.printing import say_written
+from sincfit.cli.groups import given, grouped
+from sincfit.cli.outputs import Outputs
+from sincfit.cli.reading import Dialect, Selection
 from sincfit.support.errors import InputError, SimulationError, naming
 
 if TYPE_CHECKING:
@@ -16,20 +19,21 @@ if TYPE_CHECKING:
 NAMES = "lorenz, rossler, van-der-pol, chen, duffing, limit-cycle or lorenz14"
 
 
+@grouped
 def simulate(
     system: Annotated[
         str, Argument(metavar="SYSTEM", help=f"A model saved by `sincfit discover`, or {NAMES}.")
     ],
-    output: options.Output = None,
+    *,
+    output: options.Table = None,
     start: Annotated[str | None, Option(metavar="X,Y", help="The first state.")] = None,
     duration: Annotated[float | None, Option(metavar="T", help="How long to run.")] = None,
-    step: Annotated[float | None, Option(metavar="DT", help="The time between samples.")] = None,
-    points: Annotated[int | None, Option(metavar="N", help="The number of samples.")] = None,
+    step: options.Step = None,
+    points: options.Points = None,
     inputs: Annotated[
         Path | None,
         Option(metavar="FILE", help="A table of a model's inputs, which also sets the times."),
     ] = None,
-    rate: options.Rate = None,
     noise: Annotated[
         str,
         Option(metavar="SIZE", help="Add noise of this deviation, or a share of each state's: 5%."),
@@ -42,46 +46,42 @@ def simulate(
     ] = 1.0,
     random: Annotated[bool, Option("--random", help="Sample at random times.")] = False,
     seed: options.Seed = 0,
+    time: options.Time = None,
+    rate: options.Rate = None,
+    dialect: Dialect,
 ) -> None:
     """Run a discovered model or a built-in system. With no output named, print the table."""
     import numpy as np
 
-    from sincfit.cli.outputs import check_requests
+    from sincfit.cli.tables import check_table, write_columns
     from sincfit.dynamics.systems import Sampling
-    from sincfit.io.writing import check_table_output, write_table
 
+    selection = Selection(time, rate)
+    if inputs is None and (idle := given(selection, dialect)):
+        raise InputError(f"{idle[0]} is for the table of --inputs; to set the times, give --step")
     output = output or Path("-")
-    check_requests(output, None, None, [Path(system), inputs])
-    size = _numbers(noise.removesuffix("%"), "--noise", 1)[0] / (100 if noise.endswith("%") else 1)
-    sampling, rng = (
-        Sampling(size, noise.endswith("%"), uniform, keep, random),
-        np.random.default_rng(seed),
-    )
+    outputs = Outputs(output)
+    outputs.check(Path(system), inputs)
+    check_table(output)
+    is_share = noise.endswith("%")
+    size = options.numbers(noise.removesuffix("%"), "--noise", 1)[0] / (100 if is_share else 1)
+    sampling, rng = Sampling(size, is_share, uniform, keep, random), np.random.default_rng(seed)
     setup, drive = _setup(system), None
     variables = setup.equations.variables
     if variables.inputs or inputs:
-        setup, drive = _driven(setup, inputs, rate)
+        setup, drive = _driven(setup, inputs, selection, dialect)
     t = sampling.times(setup.grid(duration, step, points), rng)
-    check_table_output(output, len(t))
-    first = setup.start if start is None else _numbers(start, "--start", len(variables.states))
+    check_table(output, len(t), len(variables.states))
+    names = variables.states
+    first = setup.start if start is None else options.numbers(start, "--start", len(names))
     try:
         states = setup.equations.simulate(first, t, inputs=drive, scale=setup.scale)
     except SimulationError as error:
         raise InputError(f"{system}: {error}; shorten --duration, or change --start") from error
-    columns = dict(zip(variables.states, sampling.measured(states, rng).T, strict=True))
-    write_table(output, {variables.names[-1]: t} | columns)
-    say_written(output, aside=False)
-
-
-def _numbers(text: str, option: str, count: int) -> list[float]:
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) != count:
-        wanted = "a number" if count == 1 else f"{count} numbers between commas"
-        raise InputError(f"{option} {text!r} cannot be used; give {wanted}")
-    return numbers
+    time_name = variables.names[-1]
+    write_columns(output, [time_name, *names], [t, *sampling.measured(states, rng).T], None)
+    span = f"{time_name} from {t[0]:g} to {t[-1]:g}"
+    outputs.report([], f"Simulated {len(t):,} samples of {', '.join(names)}, for {span}")
 
 
 def _setup(system: str) -> "Setup":
@@ -97,21 +97,21 @@ def _setup(system: str) -> "Setup":
     return Setup.like_first_record(model)
 
 
-def _driven(setup: "Setup", file: Path | None, rate: float | None) -> tuple["Setup", Any]:
+def _driven(
+    setup: "Setup", file: Path | None, selection: Selection, dialect: Dialect
+) -> tuple["Setup", Any]:
     """The setup over the times of a table of inputs, and those inputs as a function of time."""
     import numpy as np
 
     from sincfit.dynamics.inputs import exact_inputs
-    from sincfit.io.records import select_record
-    from sincfit.io.tables import read_table
 
     names = setup.equations.variables.inputs
     if not names:
         raise InputError("this system has no inputs; leave out --inputs")
     if file is None:
         raise InputError(f"this model is driven by {', '.join(names)}; give a table with --inputs")
-    table = read_table(file)
-    records = [select_record(table, rate=rate, columns=name) for name in names]
+    table = dialect.read(file)
+    records = [replace(selection, columns=name).record(table) for name in names]
     t, values = records[0].t, np.hstack([record.y for record in records])
     known = np.isfinite(t) & np.isfinite(values).all(axis=1)
     with naming(file):

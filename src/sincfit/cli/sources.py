@@ -1,30 +1,18 @@
 """Any file that `sincfit train` takes, as samples and a description to keep with the model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sincfit.cli.groups import given
+from sincfit.cli.reading import Dialect, Selection, refuse_with_coordinates
 from sincfit.io import images, sound, volumes
 from sincfit.nn import Field, Grid
 from sincfit.support.errors import InputError, naming
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    coordinates: str | None
-    time: str | None
-    rate: float | None
-    columns: str | None
-    rows: str | None
-    time_unit: str | None
-    separator: str | None
-    decimal: str | None
-    date_format: str | None
-    sheet: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +25,23 @@ class Source:
     notes: Sequence[str] = ()
 
 
-def read_source(path: Path, options: TableOptions) -> Source:
-    suffix, is_table = path.suffix.lower(), any(each is not None for each in astuple(options))
+def read_source(
+    path: Path, coordinates: str | None, selection: Selection, dialect: Dialect
+) -> Source:
+    suffix, for_tables = path.suffix.lower(), given(selection, dialect)
+    if coordinates is not None:
+        refuse_with_coordinates(given(selection))
+        for_tables.append("--coordinates")
     if suffix in images.SUFFIXES + sound.SUFFIXES:
-        if is_table:
-            raise InputError(f"{path}: this is not a table; leave out the options for columns")
+        if for_tables:
+            raise InputError(f"{path}: this is not a table; leave out {for_tables[0]}")
         return _image(path) if suffix in images.SUFFIXES else _sound(path)
-    if suffix == ".npy" and not is_table and (volume := volumes.read_volume(path)) is not None:
+    if suffix == ".npy" and not for_tables and (volume := volumes.read_volume(path)) is not None:
         shape = volumes.grid_shape(volume)
         note = f"took it as a grid of {'×'.join(map(str, shape))} cells"
         about = {"kind": "volume", "shape": shape, "depth": volume.size // np.prod(shape).item()}
         return Source(str(path), Grid(shape), volume, about, [note])
-    return _table(path, options)
+    return _table(path, coordinates, selection, dialect)
 
 
 def quality(source: Source, field: Field) -> Iterator[str]:
@@ -81,34 +74,21 @@ def _sound(path: Path) -> Source:
     return Source(str(path), Grid((frames,), 1 / audio.rate), audio.samples, about)
 
 
-def _table(path: Path, options: TableOptions) -> Source:
+def _table(path: Path, coordinates: str | None, selection: Selection, dialect: Dialect) -> Source:
     # Imported here, as only tables need pandas.
-    from sincfit.io.records import select_record, select_scattered
-    from sincfit.io.tables import read_table
+    from sincfit.io.records import select_scattered
     from sincfit.signals.timeline import Timeline
 
-    table = read_table(
-        path,
-        separator=options.separator,
-        decimal=options.decimal,
-        date_format=options.date_format,
-        sheet=options.sheet,
-    )
+    table = dialect.read(path)
     about: dict[str, Any]
-    if options.coordinates is not None:
-        if (options.time, options.rate, options.time_unit) != (None, None, None):
-            raise InputError(
-                "--coordinates takes the place of a time; leave out the time's options"
-            )
-        points = select_scattered(table, options.coordinates, options.columns, options.rows)
+    if coordinates is not None:
+        points = select_scattered(table, coordinates, selection.columns, selection.rows)
         about = {"kind": "table", "inputs": points.coordinates, "channels": points.names}
         return Source(table.source, points.x, points.y, about, points.notes)
-    record = select_record(
-        table, time=options.time, rate=options.rate, columns=options.columns, rows=options.rows
-    )
+    record = selection.record(table)
     about = {"kind": "table", "inputs": [record.time_name], "channels": record.names}
     with naming(table.source):
-        timeline = Timeline.of(record.t, options.time_unit)
+        timeline = Timeline.of(record.t, selection.time_unit)
     if timeline.unit is None:
         return Source(table.source, record.t[:, None], record.y, about, record.notes)
     about |= {"timeline": asdict(timeline), "zone": record.zone}

@@ -1,18 +1,17 @@
 """The views of `sincfit nerf render`: choosing their cameras, and writing them."""
 
-import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from sincfit.cli.grids import scale_factor
+from sincfit.cli.printing import shows_progress
 from sincfit.io import images, video
 from sincfit.nerf import Camera, RadianceField, Rendering, read_poses
-from sincfit.nerf.pixels import reduced
-from sincfit.support.arrays import as_positive
 from sincfit.support.errors import InputError
-from sincfit.support.files import check_outputs, is_printed
+from sincfit.support.files import check_outputs, is_printed, make_folder
 from sincfit.support.progress import progress_bar
 
 OTHER_FILES = (*images.SUFFIXES, ".avi", ".mkv", ".mov", ".webm")
@@ -28,7 +27,7 @@ def check_views_output(output: Path, depth: bool) -> None:
 
 
 def chosen_cameras(
-    field: RadianceField, poses: Path | None, frames: int | None, scale: float
+    field: RadianceField, poses: Path | None, frames: int | None, scale: float | None
 ) -> list[Camera]:
     if poses and frames is not None:
         raise InputError("--frames is for an orbit, and --poses replaces that; give only one")
@@ -37,36 +36,30 @@ def chosen_cameras(
     else:
         orbit = field.orbit() if frames is None else field.orbit(frames)
         cameras = [replace(camera, name=f"orbit_{index:04}") for index, camera in enumerate(orbit)]
-    factor = min(as_positive(scale, "--scale"), 2**20)  # Too large, but not infinite.
-    return [reduced(camera, 1 / factor) for camera in cameras]
+    return [camera.reduced(1 / scale_factor(scale)) for camera in cameras]
 
 
 def write_views(
     field: RadianceField, cameras: list[Camera], output: Path, depth: bool, read: list[Path]
-) -> str:
-    """Returns what was written, in words."""
+) -> None:
     if _is_video(output):
         check_outputs([output], read)
         frames = (np.rint(255 * seen.colour).astype(np.uint8) for seen in _seen(field, cameras))
         video.write_video(output, frames)
-        return f"Wrote {len(cameras):,} frames to {output}"
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{output}: cannot make this folder ({error.strerror})") from error
+        return
     colours = [output / f"{camera.name}.png" for camera in cameras]
     depths = [output / f"{camera.name}_depth.tif" if depth else None for camera in cameras]
-    check_outputs([*colours, *depths], read)
+    check_outputs([*colours, *depths], read, new_folders=True)
+    make_folder(output)
     for seen, colour_path, depth_path in zip(_seen(field, cameras), colours, depths, strict=True):
         pixels = seen.rgba if field.has_alpha else seen.colour
         images.write_image(colour_path, 255 * pixels, np.uint8)
         if depth_path:
             images.write_image(depth_path, seen.depth[..., None], np.float32)
-    return f"Wrote {len(cameras):,} view(s) to {output}"
 
 
 def _seen(field: RadianceField, cameras: list[Camera]) -> Iterator[Rendering]:
-    with progress_bar("rendering", len(cameras), sys.stderr.isatty()) as advance:
+    with progress_bar("rendering", len(cameras), shows_progress()) as advance:
         for camera in cameras:
             yield field.render(camera)
             advance(1)

@@ -1,7 +1,10 @@
 """The errors and warnings that sincfit raises on purpose."""
 
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -27,6 +30,14 @@ class SimulationError(ValueError):
     def __init__(self, message: str, time: float = float("nan"), states: object = None) -> None:
         super().__init__(message)
         self.time, self.states = time, states
+
+
+def require_extra(extra: str, module: str, feature: str) -> None:
+    """Refuse a feature whose extra, which brings `module`, is not installed."""
+    if find_spec(module) is None:
+        # Only this Python's pip knows sincfit. Any other would look for that name on PyPI.
+        command = shlex.join([sys.executable, "-m", "pip", "install", f"sincfit[{extra}]"])
+        raise MissingExtraError(f"{feature} needs the {extra} extra; run: {command}")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Writing outputs so that a failure never harms a file that was already there."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -7,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeGuard
 
 from sincfit.support.errors import InputError
 
@@ -16,31 +18,28 @@ def is_printed(output: Path | str | None) -> bool:
 
 
 @contextmanager
-def safe_path(path: Path | str, *, new_folders: bool = False) -> Iterator[Path]:
+def safe_path(path: Path | str) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, and move it into place if the block succeeds.
 
     Devices and pipes, such as /dev/stdout, cannot be replaced and are yielded as they are.
     An `OSError` on the way, such as a full disk, becomes an `InputError` that names `path`.
     """
     path = Path(path)
-    try:
-        if new_folders:
-            path.parent.mkdir(parents=True, exist_ok=True)
+    with _reporting(path):
         if is_stream(path):
             yield path
         else:
             with _replacing(path.resolve(), path.suffix) as temporary:
                 yield temporary
-    except BrokenPipeError:
-        raise  # The reader left, as `head` does: nothing is wrong with the output.
-    except OSError as error:
-        cause = error.strerror or error
-        raise InputError(f"{path}: cannot write it ({cause}); choose another output") from error
 
 
-def check_model_output(path: Path | None) -> None:
-    if is_printed(path):
-        raise InputError("a model cannot be printed; give --save a file name")
+def make_folder(path: Path) -> None:
+    with _reporting(path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
+def is_disk_full(error: BaseException | None) -> TypeGuard[OSError]:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_outputs(
@@ -72,6 +71,17 @@ def check_outputs(
 
 
 @contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader left, as `head` does: nothing is wrong with the output.
+    except OSError as error:
+        cure = "free some space, or write elsewhere" if is_disk_full(error) else "write elsewhere"
+        raise InputError(f"{path}: cannot write it ({error.strerror or error}); {cure}") from error
+
+
+@contextmanager
 def _replacing(target: Path, suffix: str) -> Iterator[Path]:
     temporary = target.with_name(f".sincfit-{secrets.token_hex(6)}{suffix}")
     try:
@@ -79,9 +89,18 @@ def _replacing(target: Path, suffix: str) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         yield temporary
+        _check_room_is_left(temporary)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def _check_room_is_left(path: Path) -> None:
+    """Writers in C, such as that of `np.save`, can miss that a full disk cut them short."""
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        file.write(b"\0")
+        file.truncate(size)
 
 
 def is_stream(path: Path) -> bool:
@@ -104,8 +123,7 @@ def _identity(path: Path) -> object:
     """Something equal for two names of one file, hard links included."""
     if not path.exists():
         name = os.path.realpath(path)
-        return (
-            name.casefold() if sys.platform in ("darwin", "win32") else name
-        )  # As their disks do.
+        ignores_case = sys.platform in ("darwin", "win32")
+        return name.casefold() if ignores_case else name
     status = path.stat()
     return status.st_dev, status.st_ino

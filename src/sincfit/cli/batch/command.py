@@ -6,13 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 from typer import Option
 
-from sincfit.cli.printing import say
-
-Command = Callable[..., None]
+from sincfit.cli.groups import Command, declared
+from sincfit.cli.printing import say_notes
 
 STEM = "{stem}"
 OUTPUTS = {"output": "", "plot": ".png", "save": ".safetensors", "denoised": ".ply"}
@@ -54,14 +53,13 @@ def many_files(formats: Formats) -> Callable[[Command], Command]:
     """Let a command take FILE..., --format, --jobs, --scheduler and --resume.
 
     Its first parameter is `file`, or `files` if it can take several as one; it then gains --each.
-    Keyword-only parameters stay off the command line.
+    Parameters that are not `Annotated` stay off the command line.
     """
 
     def decorate(single: Command) -> Command:
         original = inspect.signature(single)
         path_options = [name for name, p in original.parameters.items() if _is_path_option(p)]
-        signature = _extended(original, formats)
-        is_joint = "each" in signature.parameters
+        is_joint = "files" in original.parameters
 
         @wraps(single)
         def command(
@@ -78,14 +76,13 @@ def many_files(formats: Formats) -> Callable[[Command], Command]:
             places = {name: options[name] for name in path_options if options[name] is not None}
             options |= {name: Path(place) for name, place in places.items()}
             if jobs not in (None, 1) and not each and len(paths) > 1:
-                say(
-                    "Note: the files are one system, and so one job; --each splits them", aside=True
-                )
+                note = "the files are one system, and so one job; --each splits them"
+                say_notes([note], aside=True)
             is_batch = each and (is_joint or len(paths) > 1)
             if not (
                 is_batch or format or scheduler or resume or any(map(is_for_many, places.values()))
             ):
-                return single(paths if is_joint else paths[0], **options)
+                return single(**options, **{"files": paths} if is_joint else {"file": paths[0]})
 
             from sincfit.cli.batch.planning import Plan
             from sincfit.cli.batch.running import run
@@ -94,10 +91,8 @@ def many_files(formats: Formats) -> Callable[[Command], Command]:
             tasks = plan.tasks([[path] for path in paths] if each else [paths])
             return run(tasks, jobs, scheduler, resume, is_batch=is_batch)
 
-        command.__signature__ = signature  # type: ignore[attr-defined]
-        command.__annotations__ = {name: p.annotation for name, p in signature.parameters.items()}
         command.__doc__ = f"{single.__doc__}\n\n{_HELP}"
-        return command
+        return declared(command, _extended(original, formats))
 
     return decorate
 
@@ -108,8 +103,8 @@ def is_for_many(place: str) -> bool:
     return STEM in place or place.endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
 
 
-def _extended(signature: inspect.Signature, formats: Formats) -> inspect.Signature:
-    first, *others = (p for p in signature.parameters.values() if p.kind != p.KEYWORD_ONLY)
+def _extended(signature: inspect.Signature, formats: Formats) -> list[inspect.Parameter]:
+    first, *others = (p for p in signature.parameters.values() if _is_shown(p))
     # Names stay text, as a Path would drop the slash that marks a folder.
     parameters = [
         _retyped(first.replace(name="files"), list[str]),
@@ -125,7 +120,11 @@ def _extended(signature: inspect.Signature, formats: Formats) -> inspect.Signatu
     ]
     for name, annotation, default in added:
         parameters.append(first.replace(name=name, annotation=annotation, default=default))
-    return signature.replace(parameters=parameters)
+    return parameters
+
+
+def _is_shown(parameter: inspect.Parameter) -> bool:
+    return get_origin(parameter.annotation) is Annotated
 
 
 def _is_path_option(parameter: inspect.Parameter) -> bool:

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from sincfit.cli.batch.command import OUTPUTS, STEM, Command, Formats, is_for_many
+from sincfit.cli.batch.command import OUTPUTS, STEM, Formats, is_for_many
 from sincfit.cli.batch.tasks import Task
+from sincfit.cli.groups import Command
 from sincfit.support.errors import InputError
 from sincfit.support.files import check_outputs, is_stream
 

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from sincfit.cli.batch.tasks import Outcome, Task, write_outputs
 from sincfit.cli.batch.workers import Pool, open_pool, outcomes
-from sincfit.cli.printing import say
+from sincfit.cli.printing import say, suggest
 from sincfit.support.errors import InputError
 
 
@@ -72,7 +72,7 @@ def _sum_up(tasks: Sequence[Task], results: Mapping[Task, Outcome], failures: li
         count = f"{len(failures):,} of {len(tasks):,} files failed:"
         raise InputError("\n  ".join([count, *failures]))
     if not tasks[0].outputs:
-        say("Add -o DIR/ to write the results.", aside=True)
+        suggest("Add -o DIR/ to write the results.")
 
 
 def _naming(task: Task, failure: str) -> str:

@@ -1,17 +1,18 @@
 """One run of a command, packed so that a worker needs none of the caller's paths."""
 
-import inspect
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
-from sincfit.cli.batch.command import OUTPUTS, Command
+from sincfit.cli.batch.command import OUTPUTS
+from sincfit.cli.failures import explain
+from sincfit.cli.groups import Command
 from sincfit.cli.printing import Said, recording
-from sincfit.support.errors import InputError, MissingExtraError, TrainingError
-from sincfit.support.files import safe_path
+from sincfit.support.errors import InputError
+from sincfit.support.files import is_disk_full, make_folder, safe_path
 
 _WRITTEN = *OUTPUTS, "tables"
 # A Dask worker has threads, but Matplotlib and the filters of warnings are not safe in them.
@@ -89,10 +90,14 @@ def perform(task: Task, contents: Mapping[Path, bytes]) -> Outcome:
                 copy.parent.mkdir()
             for path, content in contents.items():
                 copies[path].write_bytes(content)
-            inspect.unwrap(task.command)(**task.moved(copies).arguments)
+            single = task.command.__wrapped__  # type: ignore[attr-defined]
+            single(**task.moved(copies).arguments)
             files = {path: copies[path].read_bytes() for path in task.outputs}
         except Exception as error:  # Whatever one file sets off, the others go on.
-            failure = in_users_terms(explain(error))
+            if is_disk_full(error) or is_disk_full(error.__cause__):
+                cure = "free some space, or name another in TMPDIR"
+                return Outcome(failure=f"the temporary folder {gettempdir()} is full; {cure}")
+            failure = in_users_terms(failure_of(error))
             if failure.startswith(f"{task.arguments['output']}: "):
                 failure += " (in a folder, --format sets the suffix)"
             return Outcome(failure=failure)
@@ -103,16 +108,14 @@ def write_outputs(outcome: Outcome) -> Outcome:
     """Returns the outcome without its files, or the failure to write them."""
     try:
         for path, content in outcome.files.items():
-            with safe_path(path, new_folders=True) as temporary:
+            make_folder(path.parent)
+            with safe_path(path) as temporary:
                 temporary.write_bytes(content)
     except InputError as error:
         return Outcome(failure=str(error))
     return replace(outcome, files={})
 
 
-def explain(error: BaseException) -> str:
-    if isinstance(error, InputError | MissingExtraError | TrainingError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "out of memory; use fewer --jobs, or less of the file"
-    return f"unexpected {type(error).__name__} ({error}); run it alone to see where"
+def failure_of(error: BaseException) -> str:
+    defect = f"unexpected {type(error).__name__} ({error}); run it alone to see where"
+    return explain(error) or defect

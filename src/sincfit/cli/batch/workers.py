@@ -16,9 +16,9 @@ from dataclasses import dataclass
 from functools import partial
 from tempfile import TemporaryDirectory
 
-from sincfit.cli.batch.tasks import Outcome, Task, explain, perform, read_inputs
+from sincfit.cli.batch.tasks import Outcome, Task, failure_of, perform, read_inputs
 from sincfit.cli.printing import say
-from sincfit.support.errors import InputError, MissingExtraError
+from sincfit.support.errors import InputError, require_extra
 
 Work = Callable[[], Outcome]
 
@@ -78,7 +78,7 @@ def _attempt(
             if isinstance(error, pool.loss):
                 yield task, None
             else:
-                yield task, Outcome(failure=explain(error)) if error else future.result()
+                yield task, Outcome(failure=failure_of(error)) if error else future.result()
 
 
 def _start(task: Task, pool: Pool) -> Future[Outcome]:
@@ -114,13 +114,10 @@ def _processes(jobs: int, tasks: int) -> Iterator[Pool]:
             initializer=_leave_interrupts_to_the_caller,
             env={"TMPDIR": scratch, "OMP_NUM_THREADS": threads},
         )
-        # Being told to end must end the workers too, as Ctrl-C does.
-        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             yield Pool(lambda work: executor().submit(work), lambda: count)
         finally:
             executor().shutdown(kill_workers=True)
-            signal.signal(signal.SIGTERM, handler)
 
 
 def _leave_interrupts_to_the_caller() -> None:
@@ -129,14 +126,10 @@ def _leave_interrupts_to_the_caller() -> None:
 
 @contextmanager
 def _cluster(address: str, jobs: int | None) -> Iterator[Pool]:
-    try:
-        import dask.config
-        from distributed import Client, KilledWorker
-        from distributed.utils import silence_logging_cmgr
-    except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            "--scheduler needs Dask; run: pip install 'sincfit[dask]'"
-        ) from error
+    require_extra("dask", "distributed", "--scheduler")
+    import dask.config
+    from distributed import Client, KilledWorker
+    from distributed.utils import silence_logging_cmgr
 
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -1,0 +1,107 @@
+"""The options for reading a table, and for picking a record from it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from sincfit.cli import options
+from sincfit.support.errors import InputError
+
+if TYPE_CHECKING:
+    from sincfit.io.records import Record
+    from sincfit.io.tables import Table
+    from sincfit.signals.result import Labels
+    from sincfit.support.arrays import Floats
+
+_ERROR = "err|error|stderr|std|stdev|sd|sigma|unc|uncertainty"
+_ERRORS_OF = re.compile(rf"(.+?)[ _]?(?:{_ERROR})|(?:{_ERROR}|e)[ _](.+)")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a table is written, where the file leaves that open."""
+
+    separator: options.Separator = None
+    decimal: options.Decimal = None
+    date_format: Annotated[
+        str | None, Option(metavar="F", help="The dates' format, such as %d/%m/%Y.")
+    ] = None
+    sheet: options.Sheet = None
+
+    def read(self, file: Path) -> "Table":
+        from sincfit.io.tables import read_table
+
+        return read_table(file, **asdict(self))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which part of a table to use."""
+
+    time: options.Time = None
+    rate: options.Rate = None
+    columns: Annotated[
+        str | None, Option(metavar="A,B", help="The columns to use; all by default.")
+    ] = None
+    rows: Annotated[
+        str | None, Option(metavar="FROM:TO", help="The data rows to use, counted from 1.")
+    ] = None
+    time_unit: Annotated[
+        str | None,
+        Option(metavar="U", help="The unit for dates: ms, s (the default), min, h, day or year."),
+    ] = None
+
+    def record(self, table: "Table", **roles: str | None) -> "Record":
+        """`roles` are further options that name columns, such as `errors`."""
+        from sincfit.io.records import select_record
+
+        return select_record(
+            table, time=self.time, rate=self.rate, columns=self.columns, rows=self.rows, **roles
+        )
+
+    def states(self, table: "Table", **roles: str | None) -> "Record":
+        """A record of one system, of which a column of error bars is no part."""
+        from sincfit.io.names import listed
+
+        record = self.record(table, **roles)
+        if self.columns or not (errors := error_columns(record.names, record.y)):
+            return record
+        kept = [index for index, name in enumerate(record.names) if name not in errors]
+        note = f"skipped columns of errors: {listed(errors)} (change with --columns)"
+        return replace(
+            record,
+            y=record.y[:, kept],
+            names=tuple(record.names[index] for index in kept),
+            turns=tuple(record.turns[index] for index in kept),
+            notes=(*record.notes, note),
+        )
+
+
+def error_columns(names: Sequence[str], values: "Floats") -> list[str]:
+    """Those that are never negative and are named for another, as `magerr` or `e_mag` for `mag`."""
+    from sincfit.io.names import bare
+
+    plain = [bare(name).lower() for name in names]
+    return [
+        name
+        for name, match, column in zip(
+            names, map(_ERRORS_OF.fullmatch, plain), values.T, strict=True
+        )
+        if match and (match[1] or match[2]) in plain and not (column < 0).any()
+    ]
+
+
+def labels_of(record: "Record") -> "Labels":
+    from sincfit.signals.result import Labels
+
+    return Labels(record.time_name, record.names, record.units, record.zone)
+
+
+def refuse_with_coordinates(typed: Sequence[str]) -> None:
+    """Scattered points have no times."""
+    if wrong := [name for name in typed if name not in ("--columns", "--rows")]:
+        raise InputError(f"{wrong[0]} applies to a series; it cannot go with --coordinates")
