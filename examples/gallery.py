@@ -1,4 +1,4 @@
-"""Draw the README's gallery. It needs the torch extra, and takes about two minutes.
+"""Draw the README's gallery. It needs the torch extra, and takes a minute or two.
 
 python gallery.py OUT.jpg
 """
