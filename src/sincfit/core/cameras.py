@@ -124,6 +124,10 @@ class Camera:
         return self.rotation[:, 1].copy()
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+    @property
     def lens(self) -> Lens:
         return Lens(*(getattr(self, name) for name in Lens._fields))
 
@@ -164,6 +168,10 @@ class Camera:
             focal=(self.focal[0] * across, self.focal[1] * down),
             centre=(self.centre[0] * across, self.centre[1] * down),
         )
+
+    def reduced(self, factor: float) -> Self:
+        """The same view with `factor` times fewer pixels a side, to the nearest whole number."""
+        return self.resized(*(max(round(side / factor), 1) for side in self.size))
 
 
 def as_whole(value: float, name: str) -> int:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from sincfit.core.cameras import Camera
 from sincfit.io.scenes import Scene, View
-from sincfit.nerf.pixels import reduced
 from sincfit.nerf.rendering import Rendering
 from sincfit.support.arrays import Mask
 from sincfit.support.errors import InputError
@@ -20,18 +19,23 @@ WINDOW, DEVIATION = 11, 1.5  # of SSIM, as Wang and others (2004) set them
 
 @dataclass(frozen=True, repr=False)
 class Scores:
-    """On a white background. The means are over the views, as in the NeRF paper."""
+    """How well a radiance field predicts unseen photographs, on a white background."""
 
     names: tuple[str, ...]
+    """The views' names."""
     psnrs: tuple[float, ...]
+    """Each view's peak signal-to-noise ratio, in dB."""
     ssims: tuple[float, ...]
+    """Each view's structural similarity; NaN if it is too small or too masked to have one."""
 
     @property
     def psnr(self) -> float:
+        """The mean over the views, as in the NeRF paper."""
         return float(np.mean(self.psnrs))
 
     @property
     def ssim(self) -> float:
+        """The mean over the views."""
         return float(np.mean(self.ssims))
 
     def __repr__(self) -> str:
@@ -57,7 +61,7 @@ def score(
     rows = []
     with progress_bar("rendering", len(views), shown) as advance:
         for view in views:
-            found = render(reduced(view.camera, downscale)).colour
+            found = render(view.camera.reduced(downscale)).colour
             rgba, usable = view.pixels(downscale) / 255, view.usable(downscale)
             truth = 1 + (rgba[..., :3] - 1) * rgba[..., 3:]
             if usable is None or usable.any():
