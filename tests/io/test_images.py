@@ -7,7 +7,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image, ImageOps
 
-from sincfit.io import images
+from sincfit.io import rasters
 from sincfit.io.images import SUFFIXES, check_image_output, full_scale, read_image, write_image
 from sincfit.support.errors import InputError
 
@@ -137,7 +137,7 @@ def test_stacks_and_animations_are_refused(tmp_path, suffix):
 def test_cut_off_files_are_refused_quietly(tmp_path, suffix, kept, caplog):
     write_image(path := tmp_path / f"cut{suffix}", noise(size=(40, 40)), np.uint8)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    with pytest.raises(InputError, match=rf"cut\{suffix}: .*(cut off|not an image)"):
+    with pytest.raises(InputError, match=rf"cut\{suffix}: .*(cut off|not an image|empty)"):
         read_image(path)
     assert not caplog.records
 
@@ -156,7 +156,7 @@ def test_only_our_size_limit_applies_and_before_decoding(tmp_path, suffix, monke
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 4)
     assert read_image(path).shape == (5, 7, 3)
     assert Image.MAX_IMAGE_PIXELS == 4
-    monkeypatch.setattr(images, "MAX_PIXELS", 34)
+    monkeypatch.setattr(rasters, "MAX_PIXELS", 34)
     monkeypatch.setattr(imagecodecs, "png_decode", None)
     monkeypatch.setattr(tifffile.TiffPage, "asarray", None)
     with pytest.raises(InputError, match="7×5 is over the limit"):
@@ -203,7 +203,7 @@ def test_nan_is_not_written_as_black(tmp_path):
 
 
 def test_writing_makes_no_full_size_float_copy(tmp_path, monkeypatch):
-    monkeypatch.setattr(images, "_BLOCK_VALUES", 2**12)
+    monkeypatch.setattr(rasters, "_BLOCK_VALUES", 2**12)
     pixels = noise(size=(400, 400)).astype(np.float32)
     tracemalloc.start()
     write_image(tmp_path / "a.png", pixels, np.uint8)

@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from sincfit.io.records import find_column, parse_times, select_record
+from sincfit.io.names import find_column
+from sincfit.io.records import parse_times, select_record
 from sincfit.io.tables import Table, read_table
 from sincfit.support.errors import InputError
 

@@ -200,7 +200,7 @@ def test_only_headers_are_read(folder, monkeypatch):
     with monkeypatch.context() as patch:
         patch.delattr(ImageFile.ImageFile, "load")
         view = folder.view()
-    with pytest.raises(InputError, match=r"a\.png: the image is cut off"):
+    with pytest.raises(InputError, match=r"a\.png: it is cut off"):
         view.pixels()
 
 
@@ -314,7 +314,7 @@ def test_a_broken_scene_gets_the_file_the_cause_and_the_cure(folder, top, cause)
     ("data", "cause"),
     [
         (b'{"frames": [{"file_pa', "cut off"),
-        (b"", "cut off"),
+        (b"", "empty"),
         (b'{"fl_x": 1, "fl_x": 2}', "two different values"),
         (b"[" * 100_000, "nested|broken"),
         (bytes(range(256)), "not text"),

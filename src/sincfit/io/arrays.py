@@ -1,7 +1,6 @@
 """Tables that carry their own types: NumPy and Parquet files."""
 
 import zipfile
-import zlib
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sincfit.io.delimited import RawTable
-from sincfit.io.limits import check_bytes, check_shape
+from sincfit.io.limits import check_archive, check_bytes, check_shape
 from sincfit.io.names import listed, unique_names
+from sincfit.io.reading import decoding, opened
+from sincfit.io.volumes import PLAIN_ARRAYS, map_array
 from sincfit.support.errors import InputError
 
 
@@ -23,16 +24,13 @@ def require_parquet() -> None:
 
 def read_parquet(path: Path) -> RawTable:
     require_parquet()
-    import pyarrow
     import pyarrow.parquet
 
-    try:
+    with opened(path), decoding("Parquet"):
         about = pyarrow.parquet.read_metadata(path)
         check_shape(about.num_rows, about.num_columns)
         check_bytes(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)))
-        frame = pd.read_parquet(path)
-    except pyarrow.ArrowException as error:
-        raise InputError("not a readable Parquet file; save it again") from error
+        frame = pd.read_parquet(path, page_checksum_verification=True)
     if any(frame.index.names) or frame.index.dtype.kind != "i":  # pandas keeps times there.
         frame = frame.reset_index(allow_duplicates=True)
     frame.columns = pd.Index(unique_names(frame.columns))
@@ -62,24 +60,16 @@ def read_numpy(path: Path) -> RawTable:
 
 
 def _load(path: Path) -> dict[str, NDArray[Any]]:
-    try:
-        if path.suffix.lower() == ".npy":
-            return {"": np.lib.format.open_memmap(path, mode="r")}
-        with zipfile.ZipFile(path) as archive:
-            check_bytes(sum(member.file_size for member in archive.infolist()))
-            arrays = {}
-            for name in archive.namelist():
-                with archive.open(name) as member:
-                    array = np.lib.format.read_array(member, allow_pickle=False)
-                arrays[name.removesuffix(".npy")] = array
-            return arrays
-    except InputError:
-        raise
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            "it is damaged or holds pickled objects, which are never loaded; "
-            "save plain arrays of numbers"
-        ) from error
+    if path.suffix.lower() == ".npy":
+        return {"": map_array(path)}
+    arrays = {}
+    with opened(path) as file, decoding(PLAIN_ARRAYS), zipfile.ZipFile(file) as archive:
+        check_archive(archive)
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                array = np.lib.format.read_array(member, allow_pickle=False)
+            arrays[name.removesuffix(".npy")] = array
+    return arrays
 
 
 def _rows(array: NDArray[Any]) -> int:

@@ -1,6 +1,7 @@
 """What one cell of text holds: a number, a date or clock time, nothing, or words."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 
 MISSING = frozenset(
@@ -35,15 +36,19 @@ _DATE = (
 _CLOCK = (
     r"(?:(?P<days>\d{1,4}) days?,? )?"
     r"(?P<hour>\d{1,4}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d|60))?(?:[.,](?P<fraction>\d+))?"
-    r"\s?(?P<half>[ap]m)?\s?(?P<zone>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+    r"(?u:\s)?(?P<half>[ap]m)?(?u:\s)?(?P<zone>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
 )
 MOMENT = re.compile(
-    rf"^(?=.){_WEEKDAY}(?:(?P<date>{_DATE})(?:$|[t_]|,? +))?(?:{_CLOCK})?$", re.IGNORECASE
+    rf"^(?=.){_WEEKDAY}(?:(?P<date>{_DATE})(?:$|[t_]|,? +))?(?:{_CLOCK})?$",
+    re.IGNORECASE | re.ASCII,
 )
 _COMPACT_MOMENT = r"\d{8}T\d{4,6}(?:\.\d+)?(?:Z|[-+]\d{4})?"
 
 _ANY_NUMBER = re.compile(rf"{NUMBER['.']}|{NUMBER[',']}|[-+]?(?i:inf|infinity)")
 _QUANTITY = re.compile(rf"(?:{NUMBER['.']}|{NUMBER[',']}){UNIT_SUFFIX}")
+
+ROWS_OF_HABIT = 50  # Free-form numbers have equally many decimals this often in under 1% of files.
+_FORM = str.maketrans("123456789+", "000000000-")
 
 
 class Kind(Enum):
@@ -65,6 +70,23 @@ def kind_of(cell: str) -> Kind:
     if (MOMENT.match(cell) and re.search(r"\d", cell)) or re.fullmatch(_COMPACT_MOMENT, cell):
         return Kind.MOMENT
     return Kind.QUANTITY if _QUANTITY.fullmatch(cell) else Kind.TEXT
+
+
+def ends_cut_short(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the last row, which has no line ending, stops before the point where the others do.
+
+    A number that lost digits shows only in a column that is written in one fixed form.
+    """
+    *above, last = rows[-ROWS_OF_HABIT - 1 :]
+    if len(above) < 2 or not all(any(row[len(last) - 1 :]) for row in above):
+        return False
+    if all(any(row[len(last) :]) for row in above):
+        return True
+    if len(above) < ROWS_OF_HABIT or kind_of(last[-1]) not in VALUES:
+        return False
+    column = (row[len(last) - 1] for row in (*above, last))
+    *usual, form = (cell.lstrip("+-0123456789").translate(_FORM) for cell in column)
+    return len(set(usual)) == 1 and usual[0] != form and usual[0].startswith(form)
 
 
 def quoted(text: object) -> str:

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sincfit.io.cells import ends_cut_short
 from sincfit.support.errors import InputError
 
 MAX_POINTS = 100_000_000
+_TAIL_BYTES = 2**16
 
 AXES = ("x", "y", "z")
 NORMALS = ("nx", "ny", "nz")
@@ -58,12 +60,24 @@ def check_complete(found: int, stated: int) -> None:
         )
 
 
-def text_fields(lines: Iterable[bytes], dtype: np.dtype[Any], count: int) -> Fields:
+def check_last_line(text: bytes) -> None:
+    """For text that ends with its points, which may have lost the last digits."""
+    lines = text[-_TAIL_BYTES:].decode("latin-1").splitlines()
+    if not text[-1:].isspace() and ends_cut_short([line.split() for line in lines if line]):
+        raise InputError("it is cut off inside its last line; copy or save it again")
+
+
+def text_fields(file: BinaryIO, dtype: np.dtype[Any], count: int) -> Fields:
     """Rows of numbers. Floats keep every digit written, even where the header says 32 bits."""
     names = dtype.names or ()
-    filled = filter(bytes.strip, lines)
-    block = np.loadtxt(islice(filled, count), ndmin=2, usecols=range(len(names)))
+    # A row of another length is refused: it is a face, or two rows run together.
+    block = np.loadtxt(islice(filter(bytes.strip, file), count), ndmin=2)
     check_complete(len(block), count)
+    if not file.read(1):
+        file.seek(max(file.tell() - _TAIL_BYTES, 0))
+        check_last_line(file.read())
+    if block.shape[1] < len(names):
+        raise ValueError(f"rows of {block.shape[1]} numbers under {len(names)} names")
     values = named(names, block)
     whole = {name: values[name].astype(np.int64) for name in names if dtype[name].kind in "iu"}
     return Fields(values | whole)

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from typing import Any, BinaryIO, cast
 
 import numpy as np
@@ -14,6 +15,7 @@ from sincfit.io.cloud_fields import (
     Fields,
     check_complete,
     check_count,
+    check_last_line,
     named,
     text_fields,
 )
@@ -21,6 +23,7 @@ from sincfit.support.errors import InputError
 
 # A face's corner, vertex/texture/normal, whose normal has another number than its vertex.
 _UNPAIRED_CORNER = re.compile(rb"[ \t](-?\d+)/-?\d*/(?!\1(?!\d))-?\d")
+_LAS_RECORD_BYTES = 54  # The least that a variable-length record takes.
 
 
 def read_obj(file: BinaryIO) -> Fields:
@@ -30,6 +33,8 @@ def read_obj(file: BinaryIO) -> Fields:
         re.findall(rb"\n[ \t]*%b[ \t]+([^\n#]*)" % key, data) for key in (b"v", b"vn")
     )
     check_count(len(vertices))
+    if data.endswith((vertices[-1], *normals[-1:])):
+        check_last_line(data)
     notes = []
     try:
         block = np.loadtxt(vertices, ndmin=2)
@@ -68,6 +73,7 @@ def read_pcd(file: BinaryIO) -> Fields:
 def read_las(file: BinaryIO) -> Fields:
     import laspy
 
+    _check_las_records(file)
     with laspy.open(file, closefd=False, read_evlrs=False) as reader:
         header = reader.header
         check_count(header.point_count)
@@ -96,12 +102,24 @@ def read_mesh_vertices(file: BinaryIO, kind: str) -> Fields:
     parts: list[Any] = [part for part in scene.dump() if hasattr(part, "visual")]
     check_count(sum(len(part.vertices) for part in parts))
     points: NDArray[Any] = np.concatenate([part.vertices for part in parts])
+    if kind == "off" and not any(len(getattr(part, "faces", ())) for part in parts):
+        check_last_line(stream.getvalue())
     if kind == "stl":  # It repeats a vertex for every triangle that meets there.
-        return Fields(named(AXES, np.unique(points, axis=0)))
+        points = points[np.lexsort(points.T[::-1])]  # np.unique is far slower on rows.
+        is_new = np.append(True, (points[1:] != points[:-1]).any(axis=1))
+        return Fields(named(AXES, points[is_new]))
     values = named(AXES, points)
     if all(part.visual.kind == "vertex" for part in parts):
         values |= named(COLOURS, np.concatenate([part.visual.vertex_colors for part in parts]))
     return Fields(values)
+
+
+def _check_las_records(file: BinaryIO) -> None:
+    """laspy would go on reading as many records as a damaged header states, up to billions."""
+    signature, count = struct.unpack("<4s96xI", file.read(104))
+    if signature == b"LASF" and count * _LAS_RECORD_BYTES > file.seek(0, io.SEEK_END):
+        raise ValueError("its header lists more records than it holds")
+    file.seek(0)
 
 
 def _pcd_header(file: BinaryIO) -> list[str]:

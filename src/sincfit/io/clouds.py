@@ -1,8 +1,6 @@
 """Reading points, with any normals and colours, from scans, meshes and tables."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,7 @@ from sincfit.io.cloud_fields import Fields, check_complete, check_count
 from sincfit.io.cloud_formats import read_las, read_mesh_vertices, read_obj, read_pcd
 from sincfit.io.cloud_roles import find_roles
 from sincfit.io.ply import read_ply
+from sincfit.io.reading import decoding, opened
 from sincfit.support.errors import InputError, naming
 
 _READERS: dict[str, Callable[[BinaryIO], Fields]] = {
@@ -60,7 +59,7 @@ def read_cloud(
     elif (separator, decimal, sheet) != (None, None, None):
         raise InputError(f"{path}: it is not a table; leave out --separator, --decimal and --sheet")
     else:
-        with naming(path), _open(path) as file, _decoding(suffix):
+        with naming(path), opened(path) as file, decoding(suffix[1:].upper()):
             fields = _READERS[suffix](file)
     with naming("standard input" if str(path) == "-" else path):
         roles = find_roles(fields, columns, suffix)
@@ -68,32 +67,6 @@ def read_cloud(
         normals = fields.stack(roles.normals) if roles.normals else None
         colours, remarks = _colours(fields, roles.colours)
     return Cloud(points, normals, colours, (*fields.notes, *roles.notes, *remarks))
-
-
-@contextmanager
-def _open(path: Path) -> Iterator[BinaryIO]:
-    try:
-        with path.open("rb") as file:
-            if not file.peek(1):
-                raise InputError("it is empty; check the step that wrote it")
-            yield file
-    except OSError as error:
-        raise InputError(f"cannot read it ({error.strerror}); check the name") from error
-
-
-@contextmanager
-def _decoding(suffix: str) -> Iterator[None]:
-    """Turn readers' failures into one error, and drop the warnings that come before them."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # The libraries raise a dozen unrelated types.
-        cause = (str(error) or type(error).__name__).splitlines()[0].split(";")[0][:100]
-        raise InputError(
-            f"it is cut off, damaged or not {suffix[1:].upper()} ({cause}); copy or save it again"
-        ) from error
 
 
 def _read_table(
@@ -116,7 +89,7 @@ def _read_table(
 
 
 def _stated_count(path: Path) -> int | None:
-    with naming(path), _open(path) as file:
+    with naming(path), opened(path) as file:
         line = file.readline(32).strip()
         if not line.isdigit():
             return None

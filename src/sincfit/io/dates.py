@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sincfit.io.cells import MOMENT, quoted
+from sincfit.io.cells import quoted
+from sincfit.io.moments import split_moments
 from sincfit.support.errors import InputError
 
 # Orders to try, once every separator is a space and month names have three letters.
@@ -47,14 +48,13 @@ def to_moments(
         if moments.notna().all():
             return (moments if zoned else moments.dt.tz_localize(None)), None
 
-    parts = cells.str.extract(MOMENT)
+    parts = split_moments(cells)
     if parts["date"].count() < parts["hour"].count() / 2:
         return _bare_clock(parts)
     days = _to_days(parts["date"], date_format)
     moments = days + _since_midnight(parts).where(parts["hour"].notna(), pd.Timedelta(0))
-    zones = parts["zone"].notna() | parts["offset"].notna()
-    if _all_or_none(zones[moments.notna()], cells):
-        moments = (moments - _offsets(parts["offset"])).dt.tz_localize("UTC")
+    if _all_or_none(parts["offset"].notna()[moments.notna()], cells):
+        moments = (moments - pd.to_timedelta(parts["offset"], unit="m")).dt.tz_localize("UTC")
     return moments, None
 
 
@@ -140,27 +140,19 @@ def _spelled(order: str, example: str) -> str:
 
 
 def _since_midnight(parts: pd.DataFrame) -> "pd.Series[Any]":
-    hour, minute, second = (parts[name].astype(float) for name in ("hour", "minute", "second"))
-    half = parts["half"].str.lower()
-    hour = hour.where(half.isna(), hour % 12 + 12 * (half == "pm"))
-    hour += 24 * parts["days"].astype(float).fillna(0)
-    digits, unit = (9, "ns") if (parts["fraction"].str.len() > 6).any() else (6, "us")
-    fraction = parts["fraction"].fillna("").str.ljust(digits, "0").str[:digits].astype(np.int64)
-    seconds = (hour * 3600 + minute * 60 + second.fillna(0)).fillna(0).astype(np.int64)
-    ticks = (seconds * 10**digits + fraction).to_numpy().astype(f"m8[{unit}]")
+    hour = (parts["hour"] % 12 + parts["half"]).fillna(parts["hour"])
+    days, second, nanosecond = (parts[name].fillna(0) for name in ("days", "second", "nanosecond"))
+    seconds = ((days * 24 + hour) * 60 + parts["minute"]) * 60 + second
+    tick, unit = (1, "ns") if (nanosecond % 1000).any() else (1000, "us")
+    nanoseconds = seconds.fillna(0).astype(np.int64) * 10**9 + nanosecond.astype(np.int64)
+    ticks = (nanoseconds // tick).to_numpy().astype(f"m8[{unit}]")
     return pd.Series(ticks, index=parts.index).where(hour.notna())
 
 
 def _bare_clock(parts: pd.DataFrame) -> "tuple[pd.Series[Any], str | None]":
     if parts["second"].notna().any() or parts["half"].notna().any():
         return _since_midnight(parts), None
-    if parts["fraction"].notna().any() or parts["hour"].astype(float).max() > 24:
-        shifted = parts.assign(minute=parts["hour"], second=parts["minute"], hour="0")
+    if parts["nanosecond"].notna().any() or parts["hour"].max() > 24:
+        shifted = parts.assign(minute=parts["hour"], second=parts["minute"], hour=0)
         return _since_midnight(shifted).where(parts["hour"].notna()), "read as minutes:seconds"
     return _since_midnight(parts), "read as hours:minutes (if not, use --date-format %M:%S)"
-
-
-def _offsets(offsets: "pd.Series[str]") -> "pd.Series[Any]":
-    packed = offsets.fillna("+00").str.replace(":", "").str.ljust(5, "0").astype(np.int64)
-    minutes = np.sign(packed) * (packed.abs() // 100 * 60 + packed.abs() % 100)
-    return pd.Series(np.asarray(minutes).astype("m8[m]").astype("m8[s]"), index=offsets.index)

@@ -34,7 +34,8 @@ class RawTable:
 
 
 def parse_text(text: str, *, separator: str | None, decimal: str | None) -> RawTable:
-    data = _normalised(text)
+    text = text.rstrip("\0")  # A logger that loses power leaves the rest of its block empty.
+    data, is_ended = _normalised(text), text.endswith(("\n", "\r"))
     del text  # Here and below, so that a large file is held once while pandas parses it.
     length = data.count(b"\n")
     check_shape(length, 1)
@@ -43,13 +44,15 @@ def parse_text(text: str, *, separator: str | None, decimal: str | None) -> RawT
     sample = _sample(head)
     separator = separator or find_separator(sample, decimal)
     if separator == SPACES and any(map(_HALF_DAY.search, sample)):
-        joined = _HALF_DAY.sub("", data.decode())
+        joined = _HALF_DAY.sub("", (data if is_ended else data[:-1]).decode())
         return parse_text(joined, separator=separator, decimal=decimal)
     block = Block.among([Line(line, separator) for line in sample])
     check_shape(length, len(block.kinds))
 
     top, bottom = ([Line(line, separator) for line in lines] for lines in (head, tail))
     start = layout.find_start(top, block)
+    is_cut = not is_ended and layout.is_cut_off(bottom, block)
+    cut = [bottom.pop()] if is_cut else []
     footer = bottom[len(bottom) - layout.count_footer(bottom, block) :]
     rows = [row for text in _sample(head[start:]) if block.holds(row := Line(text, separator))]
     typical = next((row for row in rows if block.is_typical(row)), top[start])
@@ -58,7 +61,7 @@ def parse_text(text: str, *, separator: str | None, decimal: str | None) -> RawT
     # Semicolons go with decimal commas, so there even 1.234 is in doubt.
     decimal = decimal or find_decimal(cells, suspect="." if separator == ";" else "")
 
-    body, asides = without_asides(data[_size(top[:start]) : len(data) - _size(footer)])
+    body, asides = without_asides(data[_size(top[:start]) : len(data) - _size(footer + cut)])
     del data
     frame = parse_rows(body, block, heading.names, rows, separator=separator, decimal=decimal)
 
@@ -68,6 +71,7 @@ def parse_text(text: str, *, separator: str | None, decimal: str | None) -> RawT
         *_skipped(heading.skipped, "above the data"),
         *_skipped([line for line in footer if not line.is_blank], "below the data"),
         *_skipped([Line(aside, separator) for aside in asides], "among the data"),
+        *(f"skipped the last line, {quoted(line.text)}, which is cut off" for line in cut),
     ]
     if numeric := [name for name in heading.names if kind_of(name) is Kind.NUMBER]:
         notes.append(f"took the line with {quoted(numeric[0])} as the header, not as data")

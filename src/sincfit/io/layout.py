@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sincfit.io.cells import VALUES, Kind, kind_of
+from sincfit.io.cells import ROWS_OF_HABIT, VALUES, Kind, ends_cut_short, kind_of
 from sincfit.io.names import is_unit, names_time
 from sincfit.support.errors import InputError
 
@@ -92,7 +92,8 @@ class Heading:
 
 def split(text: str, separator: str) -> list[str]:
     if separator == SPACES:
-        return [quoted or word for quoted, word in _WORD.findall(text.replace("\u00a0", "'"))]
+        cells = _WORD.findall(text.replace("\u00a0", "'"))
+        return [quoted.strip() or word for quoted, word in cells]
     if '"' not in text:
         return [cell.strip() for cell in text.split(separator)]
     try:
@@ -118,14 +119,20 @@ def find_start(lines: Sequence[Line], block: Block) -> int:
 
 def count_footer(lines: Sequence[Line], block: Block) -> int:
     """How many of the last lines are not data."""
-    labels = {line.cells[0] for line in lines if line.cells}
     for count, line in enumerate(reversed(lines)):
         if not block.holds(line):
             continue
         # A total hides among the data when the first column holds labels.
-        if not (_SUMMARY.fullmatch(line.cells[0]) and len(labels) > 1):
+        others = (other.cells[0] != line.cells[0] for other in lines if other.cells)
+        if not (_SUMMARY.fullmatch(line.cells[0]) and any(others)):
             return count
     return 0
+
+
+def is_cut_off(lines: Sequence[Line], block: Block) -> bool:
+    """Whether the last line, which has no ending, is only the start of a row of data."""
+    rows = [line.cells for line in lines[-2 * ROWS_OF_HABIT :] if block.holds(line)]
+    return block.holds(lines[-1]) and ends_cut_short(rows)
 
 
 def find_heading(above: Sequence[Line], block: Block, first_row: Line) -> Heading:

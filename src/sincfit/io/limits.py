@@ -1,4 +1,6 @@
-"""The largest tables that we read, checked before they are unpacked or parsed."""
+"""What is checked before a table is unpacked or parsed: its size, and an archive's checksums."""
+
+import zipfile
 
 from sincfit.support.errors import InputError
 
@@ -22,3 +24,10 @@ def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
         limit = f"{MAX_BYTES / 2**30:g} GiB"
         raise InputError(f"the contents are over the limit of {limit}; split the table")
+
+
+def check_archive(archive: zipfile.ZipFile) -> None:
+    """Readers that stop short of a member's end would never come to its checksum."""
+    check_bytes(sum(member.file_size for member in archive.infolist()))
+    if archive.testzip() is not None:
+        raise zipfile.BadZipFile("a checksum does not match")

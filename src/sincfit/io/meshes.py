@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from sincfit.io.cloud_fields import AXES, COLOURS, NORMALS, named
 from sincfit.io.ply import write_ply
+from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 from sincfit.support.files import safe_path
 
 if TYPE_CHECKING:
     import trimesh
 
-Floats = NDArray[np.float64]
 Colours = NDArray[np.uint8] | None
 
 _ROUNDING = 1e-6  # Of the shape's size: the most that float32 may move a point.

@@ -17,8 +17,6 @@ from sincfit.io.tables import Table
 from sincfit.io.time_column import Times, find_times, is_counter, time_like, times_from
 from sincfit.support.errors import InputError, naming
 
-__all__ = ["Record", "find_column", "parse_times", "select_record", "select_scattered"]
-
 
 @dataclass(frozen=True, eq=False)
 class Record:

@@ -25,6 +25,11 @@ def parse_rows(
     decimal: str | None,
 ) -> pd.DataFrame:
     """The cells of `body`, in numbered columns. `sample` is some of its rows."""
+    if (gap := body.find(b"\0")) >= 0:  # pandas would join the halves of two rows across them.
+        line = body[body.rfind(b"\n", 0, gap) + 1 : gap].decode()
+        raise InputError(
+            f"it is damaged by zero bytes after {quoted(line)}; remove that line or copy it again"
+        )
     width = max(len(names), len(block.kinds))
     if separator != SPACES and not names:
         width = max([width, *(len(row.cells) for row in sample)])

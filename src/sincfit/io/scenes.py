@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sincfit.core.cameras import Camera, as_whole
 from sincfit.io.frame_paths import ImageFinder
 from sincfit.io.photographs import Size, read_header, read_mask, read_rgba
+from sincfit.io.reading import accessing
 from sincfit.io.transforms import SPLITS, Frame, read_transforms
 from sincfit.support.arrays import Mask
 from sincfit.support.errors import InputError, naming
@@ -25,17 +26,16 @@ class View:
 
     def pixels(self, downscale: int = 1) -> NDArray[np.uint8]:
         """Straight RGBA, (height, width, 4), with no colour where it is transparent."""
-        return read_rgba(self.path, self._size(1), self._size(downscale))
+        return read_rgba(self.path, self.camera.size, self._size(downscale))
 
     def usable(self, downscale: int = 1) -> Mask | None:
         """The pixels that lie wholly in the mask's white part, or None if there is no mask."""
         if self.mask_path is None:
             return None
-        return read_mask(self.mask_path, self._size(1), self._size(downscale))
+        return read_mask(self.mask_path, self.camera.size, self._size(downscale))
 
     def _size(self, downscale: int) -> Size:
-        factor, camera = as_whole(downscale, "downscale"), self.camera
-        return max(round(camera.width / factor), 1), max(round(camera.height / factor), 1)
+        return self.camera.reduced(as_whole(downscale, "downscale")).size
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def read_poses(path: Path | str, like: Camera) -> list[Camera]:
         _check_frames(frames)
         for frame in frames:
             with naming(frame.label):
-                cameras.append(frame.camera(*frame.size((like.width, like.height)), like))
+                cameras.append(frame.camera(*frame.size(like.size), like))
     return cameras
 
 
@@ -94,14 +94,12 @@ def named_images(path: Path) -> list[Path]:
 
 def _sources(path: Path) -> dict[str, Path]:
     """The JSON file of each split, the one for training first."""
-    try:
+    with naming(path), accessing():
         is_folder = path.is_dir()
         if not is_folder and not (path.name.lower() == "transforms_train.json" and path.exists()):
             return {"train": path}
         folder = path if is_folder else path.parent
         files = {file.name.lower(): file for file in sorted(folder.iterdir())}
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}); check the name") from error
     sources = {s: files[name] for s in SPLITS if (name := f"transforms_{s}.json") in files}
     if "train" in sources:
         return sources
@@ -140,7 +138,7 @@ def _mask(frame: Frame, camera: Camera, finder: ImageFinder) -> Path | None:
         path = finder.find(stated)
         if path is None:
             raise InputError("it is missing; add it or remove mask_path")
-        read_header(path).matched((camera.width, camera.height))
+        read_header(path).matched(camera.size)
     return path
 
 
@@ -176,6 +174,6 @@ def _remarks(frames: list[Frame], views: dict[Frame, View]) -> Iterator[str]:
             f"skipped {len(missing)} of {len(frames)} frames for want of an image, "
             f"beginning with {missing[0].label}"
         )
-    sizes = {frame: (view.camera.width, view.camera.height) for frame, view in views.items()}
+    sizes = {frame: view.camera.size for frame, view in views.items()}
     if scaled := sum(frame.size(size) != size for frame, size in sizes.items()):
         yield f"{scaled} of the images are not the size that w and h state; scaled their intrinsics"

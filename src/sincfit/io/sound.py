@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sincfit.io.reading import opened
 from sincfit.support.errors import InputError, naming
 from sincfit.support.files import safe_path
 
@@ -41,15 +42,17 @@ def read_sound(path: Path) -> Sound:
     _require_soundfile()
     import soundfile
 
-    with naming(path):
+    with naming(path), opened(path) as stream:  # libsndfile only says "System error".
         try:
-            path.open("rb").close()  # libsndfile only says "System error".
             with soundfile.SoundFile(path) as file:
                 _check_header(file.frames, file.channels, file.extra_info)
                 samples = file.read(file.frames, dtype="float32", always_2d=True)
+                # An MP3 without a Xing or Info frame states no length, so `frames` is a guess.
+                if len(samples) < file.frames and (
+                    file.format != "MP3" or re.search(rb"\0{4}(?:Xing|Info)", stream.read())
+                ):
+                    raise InputError("the sound is cut off or damaged; copy or save it again")
                 sound = Sound(samples, file.samplerate, file.subtype)
-        except OSError as error:
-            raise InputError(f"cannot read it ({error.strerror}); check the name") from error
         except (soundfile.SoundFileError, TypeError) as error:  # TypeError: headerless .raw.
             raise InputError(
                 "it is damaged, or not sound that can be read; save it as WAV or FLAC"
@@ -110,9 +113,11 @@ def _require_soundfile() -> None:
 
 
 def _check_header(frames: int, channels: int, log: str) -> None:
-    # libsndfile reads what is left of a cut-off WAV or AIFF, and only its log tells.
+    # libsndfile reads what is left of a cut-off WAV, AIFF or Ogg, and only its log tells.
     short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
-    if frames == _UNKNOWN_FRAMES or (short and int(short[2]) < int(short[1]) < _STREAMED_BYTES):
+    is_short = short and int(short[2]) < int(short[1]) < _STREAMED_BYTES
+    ends_in_mid_page = "lacks an end-of-stream" in log and "Junk after the last page" in log
+    if frames == _UNKNOWN_FRAMES or is_short or ends_in_mid_page:
         raise InputError("the sound is cut off or was never finished; copy or save it again")
     if frames * channels > MAX_SAMPLES:
         raise InputError(

@@ -3,12 +3,10 @@
 import gzip
 import io
 import sys
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-import chardet
 import pandas as pd
 
 from sincfit.io import arrays
@@ -17,11 +15,11 @@ from sincfit.io.columns import Spelling, typed_column
 from sincfit.io.dates import check_date_format
 from sincfit.io.delimited import RawTable, parse_text
 from sincfit.io.limits import check_bytes
+from sincfit.io.reading import EMPTY, accessing, as_text, decoding, opened
 from sincfit.io.separators import parse_separator
 from sincfit.support.errors import InputError, naming
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +57,8 @@ def read_table(
             check_date_format(date_format)
         if separator is not None:
             separator = parse_separator(separator)
-        try:
+        with accessing():
             raw = _read_raw(Path(source), separator, decimal, sheet)
-        except (OSError, EOFError, zlib.error) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise InputError(f"cannot read it ({cause}); check the name and the file") from error
         return _typed(label, raw, Spelling(decimal, raw.decimal, date_format))
 
 
@@ -89,17 +84,15 @@ def _read_raw(
 def _read_text(path: Path) -> str:
     if str(path) == "-":
         data = _read_bounded(sys.stdin.buffer)
-    elif path.is_file() and path.suffix.lower() != ".gz":
-        data = path.read_bytes()
-    else:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+    elif path.suffix.lower() == ".gz":
+        with opened(path) as file, decoding("gzip"), gzip.open(file) as stream:
             data = _read_bounded(stream)
+    else:
+        with opened(path) as file:
+            data = file.read() if path.is_file() else _read_bounded(file)
     if not data:
-        raise InputError("it is empty; check the step that wrote it")
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError("this is not text; give a text table, or an xlsx, parquet or npy file")
-    return data.decode(encoding, errors="replace")
+        raise InputError(EMPTY)
+    return as_text(data, "a text table, or an xlsx, parquet or npy file")
 
 
 def _read_bounded(stream: IO[bytes] | gzip.GzipFile) -> bytes:

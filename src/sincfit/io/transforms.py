@@ -10,16 +10,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import chardet
 import numpy as np
 
 from sincfit.core.cameras import Camera, as_whole
 from sincfit.io.frame_paths import as_stated_path, unique_names, without_suffix
+from sincfit.io.reading import as_text, opened
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError, naming
 
 SPLITS = ("train", "test", "val")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _MODELS = ("OPENCV", "PINHOLE", "OPENCV_FISHEYE")
 _OTHER_LENS_KEYS = ("latlong", "equirectangular", "orthographic", "ftheta_p1")
 _DISTORTION_KEYS = ("k1", "k2", "k3", "k4", "p1", "p2")
@@ -112,14 +111,9 @@ def read_transforms(path: Path) -> Transforms:
 
 
 def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read it ({error.strerror}); check the name") from error
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError("this is not text; give a scene's folder or its transforms.json")
-    text = _HAND_EDITS.sub(r"\1", data.decode(encoding, errors="replace"))
+    with opened(path) as file:
+        text = as_text(file.read(), "a scene's folder or its transforms.json")
+    text = _HAND_EDITS.sub(r"\1", text)
     try:
         top = json.loads(text, object_pairs_hook=_object, parse_int=float)
     except json.JSONDecodeError as error:

@@ -6,23 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sincfit.support.errors import InputError
+from sincfit.io.reading import decoding, opened
+from sincfit.support.errors import naming
 from sincfit.support.files import safe_path
 
 MOST_CHANNELS = 4
 NARROW = 16  # A matrix with no more rows or columns than this is a table.
+PLAIN_ARRAYS = "NumPy data without pickled objects"
+
+
+def map_array(path: Path) -> NDArray[Any]:
+    with opened(path), decoding(PLAIN_ARRAYS):
+        return np.lib.format.open_memmap(path, mode="r")
 
 
 def read_volume(path: Path) -> NDArray[Any] | None:
     """The array, mapped and not read; or None if it is shaped like a table."""
-    try:
-        array = np.lib.format.open_memmap(path, mode="r")
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}); check the name") from error
-    except (ValueError, EOFError) as error:
-        raise InputError(
-            f"{path}: it is damaged or holds pickled objects; save a plain array of numbers"
-        ) from error
+    with naming(path):
+        array = map_array(path)
     is_table = array.ndim < 2 or not array.size or (array.ndim == 2 and min(array.shape) <= NARROW)
     return None if is_table else array
 

@@ -5,39 +5,41 @@ import datetime
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from sincfit.io.cells import quoted
 from sincfit.io.delimited import RawTable, parse_text
-from sincfit.io.limits import check_bytes, check_shape
+from sincfit.io.limits import check_archive, check_shape
 from sincfit.io.names import listed
+from sincfit.io.reading import decoding, opened
 from sincfit.support.errors import InputError
 
 
 def read_workbook(path: Path, *, sheet: str | int | None, decimal: str | None) -> RawTable:
-    try:
-        if zipfile.is_zipfile(path):
-            _check_size(path)
+    with opened(path) as file, decoding("a workbook"):
+        if zipfile.is_zipfile(file):
+            _check_zipped(path)
         with CalamineWorkbook.from_path(path) as workbook:
             names = workbook.sheet_names
-            if sheet is not None:
-                return _read_sheet(workbook, _find_sheet(names, str(sheet)), decimal)
-            name = next((name for name in names if _has_numbers(workbook, name)), names[0])
-            table = _read_sheet(workbook, name, decimal)
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(f"not a readable workbook ({error}); save it again as xlsx") from error
-    if len(names) == 1:
+            if sheet is None:
+                name = next((name for name in names if _has_numbers(workbook, name)), names[0])
+            else:
+                name = _find_sheet(names, str(sheet))
+            rows = _open_sheet(workbook, name).to_python()
+    table = _as_table(rows, decimal)
+    if len(names) == 1 or sheet is not None:
         return table
     note = f"read the sheet {quoted(name)} of {listed(names)} (choose with --sheet)"
     return replace(table, notes=(note, *table.notes))
 
 
-def _check_size(path: Path) -> None:
+def _check_zipped(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
-        check_bytes(sum(member.file_size for member in archive.infolist()))
+        check_archive(archive)
         for name in archive.namelist():
             if not name.startswith("xl/worksheets/"):
                 continue
@@ -68,9 +70,8 @@ def _has_numbers(workbook: CalamineWorkbook, name: str) -> bool:
     return sum(any(isinstance(cell, float | int) for cell in row) for row in rows) >= 3
 
 
-def _read_sheet(workbook: CalamineWorkbook, name: str, decimal: str | None) -> RawTable:
+def _as_table(rows: Iterable[Iterable[object]], decimal: str | None) -> RawTable:
     text = io.StringIO()
-    rows = _open_sheet(workbook, name).to_python()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         [_as_text(cell, decimal or ".") for cell in row] for row in rows
     )

@@ -177,9 +177,8 @@ def _sheet_cells(values: NDArray[Any], zone: str | None) -> tuple[list[Any], str
     outside = ((days < _EXCEL_DATES[0]) | (days > _EXCEL_DATES[1])).any()
     if zone or unit not in pattern or outside:
         return np.where(np.isnat(values), "", _iso_dates(values, unit, zone)).tolist(), None
-    return ((values.astype("M8[ms]") - _EXCEL_EPOCH) / np.timedelta64(1, "D")).tolist(), pattern[
-        unit
-    ]
+    serials = (values.astype("M8[ms]") - _EXCEL_EPOCH) / np.timedelta64(1, "D")
+    return serials.tolist(), pattern[unit]
 
 
 def _write_parquet(path: Path, columns: Columns, zone: str | None) -> None:
@@ -187,7 +186,7 @@ def _write_parquet(path: Path, columns: Columns, zone: str | None) -> None:
     for name, values in columns.items():
         if zone and _are_dates(values):
             frame[name] = frame[name].dt.tz_localize("UTC")
-    frame.to_parquet(path, index=False, use_dictionary=False)
+    frame.to_parquet(path, index=False, use_dictionary=False, write_page_checksum=True)
 
 
 def _write_npy(path: Path, columns: Columns, zone: str | None) -> None:
