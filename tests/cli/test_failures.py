@@ -68,6 +68,15 @@ def test_running_out_of_memory(command, waves, monkeypatch, library):
     assert run.code == 1 and run.err.startswith("sincfit: out of memory; ")
 
 
+def test_nowhere_to_keep_compiled_code(command, waves, monkeypatch):
+    import numba
+
+    in_no_file = eval("lambda: 0")  # Numba then fails as it does with no writable folder.
+    monkeypatch.setattr(sincfit, "fit", lambda *_, **__: numba.njit(cache=True)(in_no_file))
+    run = command("fit", "a.csv")
+    assert run.code == 1 and "set NUMBA_CACHE_DIR" in run.err
+
+
 def test_a_defect_is_not_hidden(command, waves, monkeypatch):
     monkeypatch.setattr(sincfit, "fit", lambda *_, **__: 1 / 0)
     with pytest.raises(ZeroDivisionError):

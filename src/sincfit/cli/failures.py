@@ -24,6 +24,8 @@ def explain(error: BaseException) -> str | None:
         return "out of memory; give it less data, ask for a smaller result, or run less at once"
     if is_disk_full(error):
         return f"cannot write ({error.strerror}); free some space"
+    if isinstance(error, RuntimeError) and "cannot cache function" in str(error):
+        return "there is nowhere to keep compiled code; set NUMBA_CACHE_DIR to a writable folder"
     return None
 
 

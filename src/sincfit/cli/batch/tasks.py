@@ -98,7 +98,7 @@ def perform(task: Task, contents: Mapping[Path, bytes]) -> Outcome:
                 cure = "free some space, or name another in TMPDIR"
                 return Outcome(failure=f"the temporary folder {gettempdir()} is full; {cure}")
             failure = in_users_terms(failure_of(error))
-            if failure.startswith(f"{task.arguments['output']}: "):
+            if failure.startswith(f"{task.arguments['output']}: ") and "end the name" in failure:
                 failure += " (in a folder, --format sets the suffix)"
             return Outcome(failure=failure)
         return Outcome([Said(in_users_terms(text), aside) for text, aside in said], files)

@@ -114,8 +114,18 @@ def _processes(jobs: int, tasks: int) -> Iterator[Pool]:
             initializer=_leave_interrupts_to_the_caller,
             env={"TMPDIR": scratch, "OMP_NUM_THREADS": threads},
         )
+
+        def submit(work: Work) -> Future[Outcome]:
+            # This may start workers, which inherit deafness to Ctrl-C for as long as they load.
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            try:
+                future: Future[Outcome] = executor().submit(work)
+            finally:
+                signal.signal(signal.SIGINT, handler)
+            return future
+
         try:
-            yield Pool(lambda work: executor().submit(work), lambda: count)
+            yield Pool(submit, lambda: count)
         finally:
             executor().shutdown(kill_workers=True)
 
