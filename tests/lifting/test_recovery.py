@@ -4,9 +4,13 @@ import doctest
 
 import numpy as np
 import pytest
+import trimesh
+from matplotlib.figure import Figure
 
 from sincfit import InputError, lifting
 from sincfit.lifting import BandLimited, random_shape, recover, recovery
+from sincfit.support.errors import FitWarning
+from sincfit.support.modelfiles import read_model
 
 
 def rank(points, bandwidth):
@@ -148,6 +152,47 @@ def test_a_circle_and_a_ball_in_their_own_units():
     mesh = lifting.fit_shape(ball, 7).mesh(resolution=40)
     assert mesh.is_watertight
     assert mesh.volume == pytest.approx(4 / 3 * np.pi * 7**3, rel=0.01)
+
+
+def test_a_square_gets_no_stray_curves():
+    directions = np.random.default_rng(0).normal(size=(200, 2))
+    fitted = lifting.fit_shape(directions / np.abs(directions).max(axis=1, keepdims=True), 9)
+    (line,) = fitted.curves()
+    assert np.abs(np.abs(line).max(axis=1) - 1).mean() < 0.01
+    assert fitted([0, 0]) < 0 and fitted([1.05, 0]) == pytest.approx(0.05, rel=0.5)
+    assert len(fitted.plot(ax=Figure())[0].lines) == 1
+
+
+def test_a_box_gets_no_stray_sheets():
+    points = trimesh.sample.sample_surface(trimesh.creation.box([1, 2, 3]), 800, seed=0)[0]
+    fitted = lifting.fit_shape(points, 7)
+    mesh = fitted.mesh(resolution=40)
+    assert mesh.is_watertight and mesh.body_count == 1
+    assert mesh.volume == pytest.approx(6, rel=0.03)
+    assert len(fitted.plot(ax=Figure())) == 3
+
+
+def test_nested_curves_keep_their_hole():
+    ring = np.exp(1j * np.arange(300.0)).view(float).reshape(-1, 2)
+    fitted = lifting.fit_shape(np.vstack([ring, ring[:150] / 2]), 9)
+    assert np.sign(fitted([[0, 0], [0.75, 0], [1.1, 0]])).tolist() == [1, -1, 1]
+
+
+def test_an_open_curve_is_a_warning():
+    x = np.linspace(0, 3, 200)
+    with pytest.warns(FitWarning, match="the shape is open"):
+        lifting.fit_shape(np.column_stack([x, np.sin(x)]), 9)
+
+
+def test_functions_are_saved_whole(tmp_path):
+    points = 5 + random_shape((3, 5)).sample(60)
+    for labels in points[:, 0], np.sin(points):
+        for function in lifting.learn(points, labels, 5), lifting.interpolate(points, labels, 5):
+            function.save(tmp_path / "f")
+            loaded = type(function).from_file(read_model(tmp_path / "f"))
+            np.testing.assert_array_equal(loaded(points), function(points))
+            np.testing.assert_array_equal(loaded.bounds, function.bounds)
+            assert repr(loaded) == repr(function)
 
 
 def test_random_shapes_are_closed():

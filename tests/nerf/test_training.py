@@ -13,7 +13,7 @@ from PIL import Image
 
 import sincfit
 from sincfit import nerf
-from sincfit.nerf import growth
+from sincfit.nerf import growth, meshing
 from sincfit.nerf.pixels import Pixels
 from sincfit.nerf.placing import find_space
 from sincfit.nerf.scores import compare
@@ -31,8 +31,9 @@ def test_unseen_views_are_predicted(radiance, spheres):
     assert scores.names == ("r_0", "r_1", "r_2")
     assert scores.psnr > 30 and scores.ssim > 0.96
     assert not radiance.warnings
+    assert "32 × 32 pixels" in repr(radiance.render(radiance.cameras[0]))
     assert_allclose(radiance.space.centre, 0, atol=1e-6)
-    assert radiance.plot(Figure()).shape == (2, 4)
+    assert radiance.plot(ax=Figure()).shape == (2, 4)
 
 
 def test_the_mesh_lies_on_the_spheres(radiance, maker):
@@ -40,6 +41,13 @@ def test_the_mesh_lies_on_the_spheres(radiance, maker):
     gaps = np.linalg.norm(mesh.vertices[:, None] - spheres[:, :3], axis=2) - spheres[:, 3]
     assert np.quantile(np.abs(gaps).min(axis=1), 0.9) < 0.1  # A pixel is 0.08 wide.
     assert mesh.volume == pytest.approx(4 / 3 * np.pi * np.sum(spheres[:, 3] ** 3), rel=0.3)
+
+
+def test_a_mesh_has_cells_of_a_pixel_unless_they_would_be_too_many_or_too_few():
+    extent = np.array([5.0, 8, 10])
+    assert meshing._resolution(extent, 0.1) == 0.1
+    assert np.prod(extent / meshing._resolution(extent, 0.01)) == pytest.approx(meshing.MOST_NODES)
+    assert meshing._resolution(extent, 3) < 0.5
 
 
 def test_an_orbit_goes_round_at_the_cameras_distance(radiance):
@@ -165,6 +173,7 @@ def test_a_poor_fit_is_called_so(spheres):
         ({"activation": "swish"}, "unknown activation"),
         ({"seconds": 0}, "seconds must"),
         ({"holdout": 1}, "nothing to train on"),
+        ({"holdout": 0.1}, "one view in"),
         ({"downscale": 0.5}, "downscale must"),
     ],
 )

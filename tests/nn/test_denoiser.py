@@ -12,6 +12,8 @@ from sincfit.nn import Denoiser, denoiser, train_denoiser
 from sincfit.support.errors import FitWarning, InputError
 from sincfit.support.modelfiles import write_model
 
+from .helpers import rms
+
 SMALL = {"patch": 3, "width": 12, "device": "cpu"}
 
 
@@ -24,10 +26,6 @@ def waves(count, *shape, seed=0):
 
 def corrupted(images):
     return (images + np.random.default_rng(1).normal(0, 20, images.shape)).clip(0, 255)
-
-
-def error(images, truth):
-    return np.sqrt(np.mean((images - truth.astype(float)) ** 2))
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +62,7 @@ def test_training_halves_the_noise_on_new_images(grey, colour):
     relu = train_denoiser(waves(20, 24, 24), noise=20, steps=60, activation="relu", **SMALL)
     for model, shape in (grey, (40, 50)), (relu, (40, 50)), (colour, (40, 50, 3)):
         clean = waves(3, *shape, seed=7)
-        assert error(model(corrupted(clean)), clean) < 10
+        assert rms(model(corrupted(clean)) - clean) < 10
 
 
 def test_training_is_repeatable_and_leaves_the_global_generator_alone(capsys):

@@ -13,16 +13,7 @@ import sincfit
 from sincfit import nn
 from sincfit.nn import budget, fitting, objective
 
-SMALL = {"width": 32, "hidden_layers": 2, "steps": 100, "device": "cpu"}
-T = np.linspace(0, 6, 200)
-
-
-def fit(x, y, **options):
-    return nn.fit(x, y, **SMALL | options)
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
+from .helpers import T, fit, rms
 
 
 def waves(x):
@@ -45,6 +36,12 @@ def test_values_and_derivatives_are_in_the_users_units(surface):
     np.testing.assert_allclose(surface(x, (0, 1)), jacobian[..., 1])
     assert rms(surface.laplacian(x)[..., 0] + 4.01 * waves(x)[..., 0]) < 0.1
     assert rms(surface(x, (1, 1))[..., 1] - 1) < 0.05
+
+
+@pytest.mark.parametrize("nu", [1, (1,), (1, -1), (3, 2), (0.5, 0), "x", ((1, 0), 1)])
+def test_an_unclear_derivative_is_refused(surface, nu):
+    with pytest.raises(sincfit.InputError, match="each of the 2 axes"):
+        surface([1, 20], nu)
 
 
 def test_tensors_keep_their_graph_only_if_they_have_one(surface):
@@ -174,6 +171,18 @@ def test_a_time_budget_ends_training(monkeypatch):
     assert 40 < fit(T, np.sin(T), steps=None, seconds=50).report.steps < 50
 
 
+def test_the_reported_time_includes_the_last_check(monkeypatch):
+    clock, watch = [0], objective.Objective.watch
+
+    def slow_watch(self):
+        clock[0] += 1
+        return watch(self)
+
+    monkeypatch.setattr(budget.time, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(objective.Objective, "watch", slow_watch)
+    assert fit(T, np.sin(T), steps=10).report.seconds == clock[0] == 2
+
+
 def test_divergence_is_undone():
     calls = iter(range(10**6))
 
@@ -220,6 +229,7 @@ def test_held_out_rows_are_never_trained_on_and_the_rest_once_a_pass():
         (T, T, {"activation": "swoosh"}, "unknown activation"),
         (T, T, {"encoding": "morse"}, "unknown encoding"),
         (T, T, {"steps": 0}, "steps"),
+        (T, T, {"rng": 0.5}, "rng must"),
         (T, T, {"seconds": -1}, "seconds"),
         (T, T, {"width": 10**6}, "width"),
         (T, T, {"holdout": 1}, "holdout"),

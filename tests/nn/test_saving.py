@@ -10,16 +10,7 @@ import sincfit
 from sincfit import nn
 from sincfit.nn import objective, training
 
-SMALL = {"width": 32, "hidden_layers": 2, "steps": 100, "device": "cpu"}
-T = np.linspace(0, 6, 200)
-
-
-def fit(x, y, **options):
-    return nn.fit(x, y, **SMALL | options)
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
+from .helpers import T, fit, rms
 
 
 def test_a_state_dict_carries_the_units():

@@ -186,6 +186,29 @@ def test_a_few_even_points_on_an_arc(count, arc):
     assert np.hypot(*np.diff(curve, axis=0).T).sum() == pytest.approx(arc, rel=0.08)
 
 
+def with_a_moon(radius, dimensions):
+    centre, moon = 1.5 * np.eye(dimensions)[0], sphere(200, dimensions, seed=1)
+    normals = np.vstack([sphere(2000 if dimensions == 3 else 400, dimensions), moon])
+    return np.vstack([normals[:-200], centre + radius * moon]), normals, centre
+
+
+@pytest.mark.parametrize(("radius", "dimensions"), [(0.025, 3), (0.003, 2)])
+def test_a_tiny_dense_part_gets_cells_that_show_it(radius, dimensions):
+    points, normals, centre = with_a_moon(radius, dimensions)
+    surface = sincfit.reconstruct(points, normals)
+    vertices = surface.mesh().vertices if dimensions == 3 else np.vstack(surface.curves())
+    radii = np.linalg.norm(vertices[vertices[:, 0] > 1.1] - centre, axis=1)
+    assert len(radii) > 6 and radii == pytest.approx(radius, rel=0.1)
+
+
+def test_a_part_too_small_for_any_grid_is_named_and_leaves_no_blob():
+    points = with_a_moon(0.004, 3)[0]
+    with pytest.warns(sincfit.FitWarning, match="0.008 across .* 200 points were set aside"):
+        surface = sincfit.reconstruct(np.vstack([[[0, 2.5, 0], [0, 0, 0.3]], points]))
+    np.testing.assert_array_equal(np.flatnonzero(surface.outliers), [0, 1, *range(2002, 2202)])
+    assert off_sphere(surface.mesh().vertices).max() < 0.01
+
+
 def test_a_hollow_ball():
     surface = sincfit.reconstruct(np.vstack([sphere(2000), 0.7 * sphere(1000, seed=1)]))
     assert surface.contains([[0, 0, 0], [0.85, 0, 0]]).tolist() == [False, True]

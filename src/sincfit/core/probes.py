@@ -9,7 +9,7 @@ GOLDEN = (5**0.5 - 1) / 2
 
 def uneven_shares(count: int) -> Floats:
     """From 0 to 1, and well spread however few of the first are taken."""
-    return np.arange(count) * GOLDEN % 1
+    return np.asarray(np.arange(count) * GOLDEN % 1, float)
 
 
 def spread_out(indices: Ints, most: int) -> Ints:

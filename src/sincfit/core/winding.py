@@ -11,6 +11,7 @@ from sincfit.support.arrays import Floats
 STEPS, WIDEST = 12, 0.04
 COARSEST, FINEST = 1.7, 1.4  # steps of the grid, in widths of the blur
 MARGIN = 0.04
+BLUR_SPACINGS, BLUR_NOISES, LEAST_BLUR = 0.6, 1.1, {2: 0.001, 3: 0.004}
 
 
 def blurred_potential(grid: SplineGrid, width: float) -> Callable[[Floats, Floats], Singles]:
@@ -23,13 +24,25 @@ def blurred_potential(grid: SplineGrid, width: float) -> Callable[[Floats, Float
     return grid.convolution(spectrum, 5 / width)
 
 
-def winding_normals(points: Floats, finest: float, tick: Callable[[], object]) -> Floats:
+def winding_numbers(points: Floats, patches: Floats, places: Floats, blur: float) -> Floats:
+    """`patches` are the outward normals times the area that each point stands for."""
+    grid = SplineGrid.around(points, FINEST * blur, 4 * MARGIN + 2.5 * blur)
+    potential = blurred_potential(grid, blur)(points, np.pad(-patches, [(0, 0), (1, 0)]))
+    # The grid would repeat, and its sides are outside already.
+    readings = grid.read(potential, places.clip(grid.origin, grid.end))
+    return np.asarray(readings[:, 0] - potential.flat[0])
+
+
+def winding_normals(
+    points: Floats, spacing: float, noise: float, tick: Callable[[], object]
+) -> Floats:
     """Outward normals, by making the winding number ½ at every point as its blur narrows.
 
     Each step descends on that misfit, then turns every dipole to the winding number's gradient,
-    as WNNC does (Lin, Shi and Liu, 2024).
+    as WNNC does (Lin, Shi and Liu, 2024). Lengths are in units of the points' diagonal.
     """
     count, dimensions = points.shape
+    finest = max(BLUR_SPACINGS * spacing, BLUR_NOISES * noise, LEAST_BLUR[dimensions])
     dipoles, grid = np.zeros((count + 1, dimensions + 1)), None
     for width in np.geomspace(max(WIDEST, finest), finest, STEPS):
         if grid is None or grid.step > COARSEST * width:

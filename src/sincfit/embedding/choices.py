@@ -33,8 +33,11 @@ class Evidence:
     """A curve, and the value that was read from it."""
 
     x: Floats
+    """The delays, dimensions or modes that were tried."""
     y: Floats
+    """The curve's value at each."""
     choice: float
+    """The `x` that the curve suggests."""
 
 
 def mutual_information(track: Track) -> Evidence:

@@ -9,14 +9,20 @@ from sincfit.support.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`value` is NaN if the record does not support one, and `reason` then says why."""
+    """A number that was read from a curve. `float()` gives its value."""
 
     value: float = np.nan
+    """The number, or NaN if the record does not support one."""
     error: float = np.nan
-    range: tuple[float, float] = (np.nan, np.nan)  # of x
+    """Its uncertainty."""
+    range: tuple[float, float] = (np.nan, np.nan)
+    """The part of `x` over which it was read."""
     x: Floats = field(default_factory=lambda: np.zeros(0), repr=False)
+    """The curve's abscissae."""
     y: Floats = field(default_factory=lambda: np.zeros(0), repr=False)
+    """The curve's values."""
     reason: str = ""
+    """Why there is no value; empty if there is one."""
 
     def __float__(self) -> float:
         return self.value

@@ -44,29 +44,42 @@ class Attractor:
     """A delay embedding. Print it, plot it, save it, or give `t` and `points` to `discover`."""
 
     t: NDArray[Any]
-    """(m,): the centre of each point's window."""
+    """The time at the centre of each point's window, (m,)."""
     points: Floats
-    """(m, dimension)."""
+    """The states, (m, dimension)."""
     names: tuple[str, ...]
+    """Of the points' columns: v1, v2… for modes, or a channel and its number of delays."""
     method: Method
+    """How the points were made: "svd" or "delays"."""
     delay: float
+    """The time between delayed values."""
     window: float
+    """The time from a point's first delayed value to its last."""
     gaps: NDArray[Any]
-    """(gaps, 2): the times between which the record was left out."""
+    """The times between which the record was left out, (gaps, 2)."""
     mutual_information: Evidence
+    """In bits against the delay, with the delay that it suggests."""
     false_neighbours: Evidence
+    """Their share against the dimension, with the dimension that it suggests."""
     singular_values: Evidence
+    """Each mode's strength, with the number of modes that it suggests."""
     warnings: tuple[str, ...]
+    """The reasons, if any, not to trust the result."""
     timeline: Timeline
+    """Converts between the user's times and offsets from the first."""
     labels: Labels
+    """What the user calls the time and the channels."""
     origin: Origin
+    """Where the points came from."""
     measure: Callable[[], Findings]
+    """Finds the behaviour, the exponent and the dimension, when they are first asked for."""
 
     def __post_init__(self) -> None:
         self.t.flags.writeable = self.points.flags.writeable = self.gaps.flags.writeable = False
 
     @property
     def dimension(self) -> int:
+        """The number of coordinates of a point."""
         return len(self.names)
 
     @property
@@ -76,12 +89,12 @@ class Attractor:
 
     @property
     def lyapunov(self) -> Estimate:
-        """The largest exponent, per unit of time. Its range is of times over which it was read."""
+        """The largest Lyapunov exponent, per unit of time. Its range is of times followed."""
         return self._findings.lyapunov
 
     @property
     def correlation_dimension(self) -> Estimate:
-        """Its range is of radii, over the attractor's RMS radius."""
+        """The attractor's fractal dimension. Its range is of radii, over the RMS radius."""
         return self._findings.correlation_dimension
 
     def plot(self, *, ax: Any = None) -> NDArray[np.object_]:

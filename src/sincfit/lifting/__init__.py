@@ -11,7 +11,8 @@ from sincfit.lifting.features import (
 )
 from sincfit.lifting.function import BandLimited, random_shape
 from sincfit.lifting.learning import Learned, learn
-from sincfit.lifting.recovery import fit_shape, recover, sum_of_squares
+from sincfit.lifting.recovery import recover, sum_of_squares
+from sincfit.lifting.shapes import fit_shape
 
 __all__ = [
     "BandLimited",

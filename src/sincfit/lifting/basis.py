@@ -18,6 +18,8 @@ from sincfit.support.errors import InputError
 # The share of a fitted period that the data fill. The rest keeps opposite sides apart.
 FILL = 0.75
 BLOCK_ENTRIES = 2_000_000
+# Features of real shapes fall off as frequency to the power of twice this.
+SHAPE_DECAY = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +88,10 @@ class Basis:
         return np.asarray(sum(design.T @ design for design in designs))
 
     def triangle(self, points: Floats, labels: Floats | None = None) -> Floats:
-        """R of the QR factors of the design and any labels beside it. Unlike the Gram matrix, it
-        keeps small singular values."""
+        """R of the QR factors of the design and any labels beside it.
+
+        Unlike the Gram matrix, it keeps small singular values.
+        """
         labels = np.empty((len(points), 0)) if labels is None else labels
         triangle = np.empty((0, self.band.size + labels.shape[1]))
         for rows in self.blocks(len(points), least=2 * self.band.size):
@@ -105,6 +109,10 @@ class Basis:
         diagonal = FILL * np.linalg.norm(self.periods)
         squares = np.sum((self.band.frequencies * diagonal / self.periods) ** 2, axis=1)
         return np.asarray((1 + squares / 4) ** -power)
+
+    def positive_outside(self, weights: Floats) -> Floats:
+        """The weights or their negatives, whichever is not negative at the box's corner."""
+        return -weights if self.evaluate(weights, self.corner[None])[0] < 0 else weights
 
     def _is_fast(self, points: Floats) -> bool:
         return len(self.periods) <= 3 and len(points) * self.band.size > BLOCK_ENTRIES

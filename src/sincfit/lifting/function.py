@@ -1,11 +1,12 @@
 """Real band-limited functions as callables, and the shapes on which they vanish."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import scipy.signal
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sincfit.core.band import Band
 from sincfit.lifting import zeros
@@ -13,6 +14,7 @@ from sincfit.lifting.basis import Basis
 from sincfit.lifting.inputs import as_band, as_points, check_features, describe
 from sincfit.support.arrays import Complexes, Floats, as_floats, as_positives
 from sincfit.support.errors import InputError
+from sincfit.support.modelfiles import ModelFile, write_model
 from sincfit.support.options import Seed, as_count, as_rng
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class BandLimited:
-    """f(x) = Σ c[k]·exp(2πi k·x / period), with c[−k] the conjugate of c[k].
+    """A real function Σ c[k]·exp(2πi k·x / period), where c[−k] is the conjugate of c[k].
 
     Points are (..., d). A function with several channels adds a last axis to its values.
     """
@@ -30,7 +32,7 @@ class BandLimited:
 
     @staticmethod
     def from_coefficients(coefficients: ArrayLike, *, period: ArrayLike = 1.0) -> "BandLimited":
-        """From an array with one axis per dimension, odd sides, and k = 0 in the middle."""
+        """The function whose c is this array, which has odd sides and k = 0 in the middle."""
         given = np.asarray(coefficients)
         real, imaginary = (as_floats(part, "coefficients") for part in (given.real, given.imag))
         band, c = as_band(given.shape), (real + 1j * imaginary).ravel()
@@ -41,10 +43,12 @@ class BandLimited:
 
     @property
     def bandwidth(self) -> tuple[int, ...]:
+        """The number of frequencies along each axis."""
         return self._basis.band.shape
 
     @property
     def period(self) -> Floats:
+        """The length after which it repeats, along each axis."""
         return self._basis.periods.copy()
 
     @property
@@ -54,11 +58,12 @@ class BandLimited:
 
     @property
     def coefficients(self) -> Complexes:
-        """c, shaped like the bandwidth, with any channels on a further axis."""
+        """The complex c, shaped like the bandwidth, with any channels on a further axis."""
         c = ((0.5 - 0.5j) * self._weights + (0.5 + 0.5j) * self._weights[..., ::-1]).T
         return np.asarray(c.reshape(self.bandwidth + c.shape[1:]))
 
     def __call__(self, points: ArrayLike) -> Floats:
+        """The values at the points."""
         return self._evaluate(self._weights, points)
 
     def gradient(self, points: ArrayLike) -> Floats:
@@ -93,6 +98,31 @@ class BandLimited:
         self._check_shape(3)
         return zeros.mesh(self._basis, self._weights, resolution)
 
+    def plot(self, *, ax: Any = None) -> NDArray[np.object_]:
+        """Draw the zero set: its curves in 2-D, or its surface from three sides in 3-D.
+
+        `ax`, if given, is a figure; or one axes for curves, or three for a surface.
+        """
+        from sincfit.support.outlines import plot_curves, plot_mesh
+
+        if len(self.bandwidth) == 2:
+            return plot_curves(self.curves(), ax)
+        return plot_mesh(self.mesh(resolution=64), ax)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the function to a file that `sincfit.load` opens."""
+        write_model(path, self.to_file())
+
+    def to_file(self) -> ModelFile:
+        arrays = {"weights": self._weights, "periods": self.period, "corner": self._basis.corner}
+        return ModelFile("band-limited", {"bandwidth": self.bandwidth}, arrays)
+
+    @classmethod
+    def from_file(cls, model: ModelFile) -> "BandLimited":
+        arrays = model.arrays
+        basis = Basis(as_band(model.settings["bandwidth"]), arrays["periods"], arrays["corner"])
+        return BandLimited(basis, arrays["weights"])
+
     def __repr__(self) -> str:
         period = ", ".join(f"{length:.4g}" for length in self.period)
         channels = f", {len(self._weights)} channels" if self._weights.ndim > 1 else ""
@@ -119,8 +149,10 @@ class BandLimited:
 def random_shape(
     bandwidth: Sequence[int], *, period: ArrayLike = 1.0, rng: Seed = 0
 ) -> BandLimited:
-    """A random function that is negative in the middle of its period and positive on the border,
-    so that it vanishes on a closed shape."""
+    """A random function that vanishes on a closed shape.
+
+    It is negative in the middle of its period, and positive on the border.
+    """
     band, random = as_band(bandwidth), as_rng(rng)
     check_features(band)
     if min(band.shape) < 3:

@@ -15,7 +15,9 @@ from sincfit.lifting.function import BandLimited
 from sincfit.lifting.inputs import Bandwidth, as_labels, as_points
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
+from sincfit.support.modelfiles import ModelFile
 from sincfit.support.progress import progress_bar
+from sincfit.support.reports import LISTED, listing
 
 DECAYS = 0.0, 0.75, 1.5
 # Relative to the largest eigenvalue. The Gram matrix's rounding sets the lower end.
@@ -24,12 +26,38 @@ MIN_LABELS = 4
 
 
 class Learned(BandLimited):
-    """A fitted function. `noise` is each channel's scatter about it, which includes any detail
-    too fine for the band, and `freedom` is the effective number of parameters."""
+    """A function that `learn` fitted to noisy labels."""
 
     def __init__(self, basis: Basis, weights: Floats, noise: Floats, freedom: Floats) -> None:
         super().__init__(basis, weights)
-        self.noise, self.freedom = noise, freedom
+        self._noise, self._freedom = (each.reshape(weights.shape[:-1]) for each in (noise, freedom))
+
+    @property
+    def noise(self) -> float | Floats:
+        """Each channel's scatter about the function, with any detail too fine for the band."""
+        return self._noise.copy()[()]
+
+    @property
+    def freedom(self) -> float | Floats:
+        """Each channel's effective number of parameters."""
+        return self._freedom.copy()[()]
+
+    def to_file(self) -> ModelFile:
+        model = super().to_file()
+        arrays = {**model.arrays, "noise": self._noise.ravel(), "freedom": self._freedom.ravel()}
+        return ModelFile("learned", model.settings, arrays)
+
+    @classmethod
+    def from_file(cls, model: ModelFile) -> "Learned":
+        plain = BandLimited.from_file(model)
+        return cls(plain._basis, plain._weights, model.arrays["noise"], model.arrays["freedom"])
+
+    def __repr__(self) -> str:
+        noise, freedom = (
+            listing([f"{value:.3g}" for value in each.flat[:LISTED]], each.size)
+            for each in (self._noise, self._freedom)
+        )
+        return f"{super().__repr__()}\n  noise {noise}; effective parameters {freedom}"
 
 
 class _Ridge(NamedTuple):
@@ -71,8 +99,7 @@ def learn(
     best = min(fits, key=lambda fit: fit.cost)
     weights = best.weights * spreads[:, None]
     weights[:, basis.band.size // 2] += means
-    noise, freedom = (part.reshape(y.shape[1:]) for part in (best.noise * spreads, best.freedom))
-    return Learned(basis, weights.reshape(*y.shape[1:], -1), noise[()], freedom[()])
+    return Learned(basis, weights.reshape(*y.shape[1:], -1), best.noise * spreads, best.freedom)
 
 
 def _spectra(basis: Basis, points: Floats) -> Iterator[tuple[Floats, Floats]]:

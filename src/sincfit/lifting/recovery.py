@@ -1,17 +1,13 @@
 """Shapes from the null space of their points' features."""
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import ArrayLike
 
-from sincfit.lifting.basis import Basis
+from sincfit.lifting.basis import SHAPE_DECAY, Basis
 from sincfit.lifting.function import BandLimited
 from sincfit.lifting.inputs import Bandwidth, as_points, check_spread, describe
 from sincfit.support.arrays import Floats, as_positive
 from sincfit.support.errors import InputError
-
-# Features of real shapes fall off as frequency to the power of twice this.
-DECAY = 1.5
 
 
 def recover(
@@ -36,7 +32,7 @@ def recover(
     basis = Basis.around(x, bandwidth, period)
     null, needed = _null_space(basis, x, tolerance), basis.band.size - 1
     if len(null) == 1:
-        return _oriented(basis, null[0])
+        return BandLimited(basis, basis.positive_outside(null[0]))
     problem = f"the points fit {len(null)} independent functions of band {describe(basis.band)}"
     if (distinct := len(np.unique(x, axis=0))) < needed:
         raise InputError(f"{problem}; it needs {needed} distinct points, and there are {distinct}")
@@ -73,42 +69,11 @@ def sum_of_squares(
                 "determine the shape; give more than feature_rank says, or give softness"
             )
     else:
-        softness, decay = as_positive(softness, "softness"), basis.decay(DECAY)
+        softness, decay = as_positive(softness, "softness"), basis.decay(SHAPE_DECAY)
         values, vectors = np.linalg.eigh(basis.gram(x) * np.outer(decay, decay))
         shares = softness / (softness + np.maximum(values / values[-1], 0))
         rows = np.sqrt(shares)[:, None] * vectors.T * decay
     return _quadratic_form(basis, rows.T @ rows / np.sum(rows**2))
-
-
-def fit_shape(
-    points: ArrayLike,
-    bandwidth: Bandwidth,
-    *,
-    period: ArrayLike | None = None,
-    softness: float = 1e-6,
-) -> BandLimited:
-    """The function that is smallest on the points, relative to its gradient there.
-
-    For shapes that are only nearly band-limited, where the smallest singular vector is flat round
-    the points and has sheets elsewhere. The result is near the signed distance close to the points,
-    and positive at the corner of its box. More `softness` gives a smoother shape.
-    """
-    x = as_points(points)
-    basis, softness = Basis.around(x, bandwidth, period), as_positive(softness, "softness")
-    if min(basis.band.shape) < 3:
-        raise InputError(f"a band of {describe(basis.band)} is flat; use sides of 3 or more")
-    if len(x) < (least := 3 ** x.shape[1] - 1):
-        raise InputError(f"{len(x)} points do not determine a shape; give at least {least}")
-    check_spread(x)
-    decay = basis.decay(DECAY)
-    gram = basis.gram(x) * np.outer(decay, decay)
-    rates = 2 * np.pi * basis.band.frequencies / basis.periods
-    # Differentiating exchanges k and −k.
-    slopes = gram[::-1, ::-1] * (rates @ rates.T)
-    # The trace stands in for the largest eigenvalue. Rounding sets the floor.
-    gram[np.diag_indices_from(gram)] += max(softness, 1e-13) * np.trace(gram)
-    top = scipy.linalg.eigh(slopes, gram, subset_by_index=(len(gram) - 1,) * 2)[1][:, 0]
-    return _oriented(basis, decay * top / np.sqrt(top @ slopes @ top / len(x)))
 
 
 def _null_space(basis: Basis, points: Floats, tolerance: float | None) -> Floats:
@@ -123,11 +88,6 @@ def _null_space(basis: Basis, points: Floats, tolerance: float | None) -> Floats
             "for rounded points, or use fit_shape for noisy ones and real shapes"
         )
     return np.asarray(rows[rank:])
-
-
-def _oriented(basis: Basis, weights: Floats) -> BandLimited:
-    outside = basis.evaluate(weights, basis.corner[None])[0]
-    return BandLimited(basis, -weights if outside < 0 else weights)
 
 
 def _quadratic_form(basis: Basis, matrix: Floats) -> BandLimited:

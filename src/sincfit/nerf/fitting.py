@@ -16,7 +16,8 @@ from sincfit.nerf.networks import sky_network
 from sincfit.nerf.pixels import Pixels, usual_downscale
 from sincfit.nerf.placing import find_space
 from sincfit.nerf.plain import Plain
-from sincfit.nerf.result import MEDIA, RadianceField, Report
+from sincfit.nerf.report import Report
+from sincfit.nerf.result import MEDIA, RadianceField
 from sincfit.nerf.space import Space
 from sincfit.nerf.team import Team, device_for
 from sincfit.nerf.training import Trainer
@@ -128,7 +129,7 @@ def _size(model: str, width: int | None, layers: int | None) -> tuple[int, int]:
 
 
 def _training_views(scene: Scene, holdout: int) -> Sequence[View]:
-    if holdout != 0 and as_count(holdout, "holdout") < 2:
+    if as_count(holdout, "holdout, the N of one view in N,", least=0) == 1:
         raise InputError("holdout is 1, which leaves nothing to train on; give 0, or 2 or more")
     views = list(scene.train)
     if not scene.test and 0 < holdout <= len(views):

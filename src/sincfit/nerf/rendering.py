@@ -17,18 +17,29 @@ CUDA_FACTOR = 32
 FAINT_WALL = 0.2  # an opacity
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Rendering:
-    colour: Singles  # (height, width, 3), from 0 to 1, on white where it is transparent
-    opacity: Singles  # 1 throughout if the photographs had no alpha
-    depth: Singles  # along the camera's axis, to where half the light has come from; or NaN
+    """What one camera sees of a radiance field."""
+
+    colour: Singles
+    """RGB from 0 to 1, (height, width, 3), on white where it is transparent."""
+    opacity: Singles
+    """From 0 to 1, (height, width); 1 throughout if the photographs had no alpha."""
+    depth: Singles
+    """The distance along the camera's axis to the surface, (height, width); NaN for none."""
 
     @property
     def rgba(self) -> Singles:
-        """With straight alpha, as image files hold it."""
+        """The colour with straight alpha, as image files hold it, (height, width, 4)."""
         alpha = self.opacity[..., None]
         colour = (self.colour - 1 + alpha) / alpha.clip(1e-3)
         return np.concatenate([colour.clip(0, 1), alpha], axis=-1)
+
+    def __repr__(self) -> str:
+        (height, width), known = self.depth.shape, self.depth[np.isfinite(self.depth)]
+        share = known.size / self.depth.size
+        depths = f", at depths from {known.min():.3g} to {known.max():.3g}" if share else ""
+        return f"Rendering of {width} × {height} pixels; {share:.0%} show a surface{depths}"
 
 
 @torch.no_grad()

@@ -17,6 +17,7 @@ from sincfit.nerf.medium import Medium
 from sincfit.nerf.orbits import orbit
 from sincfit.nerf.plain import Plain
 from sincfit.nerf.rendering import Rendering, render
+from sincfit.nerf.report import Report, doubts, summary
 from sincfit.nerf.scores import Scores, score, unseen_views
 from sincfit.nerf.space import Space
 from sincfit.nerf.team import device_for
@@ -33,18 +34,7 @@ if TYPE_CHECKING:
     from sincfit.surfaces.result import Surface
 
 MEDIA: dict[str, type[Voxels | Plain]] = {kind.name: kind for kind in (Voxels, Plain)}
-POOR = 20.0  # dB on the training pixels
 MOST_FRAMES, PLOTTED = 10_000, 4
-
-
-@dataclass(frozen=True)
-class Report:
-    downscale: int
-    held_out: int  # views
-    steps: int
-    seconds: float
-    device: str
-    psnr: float  # on the last batches of training pixels
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,9 +42,13 @@ class RadianceField:
     """A scene that can be seen from any camera. Render it, print it, plot it or save it."""
 
     medium: Medium
+    """What absorbs and emits the light."""
     space: Space
-    cameras: tuple[Camera, ...]  # those that it was trained on, at the training size
+    """Where the scene lies, and how large it is."""
+    cameras: tuple[Camera, ...]
+    """The cameras that it was trained on, at the training size."""
     report: Report
+    """How the training went."""
 
     def render(self, camera: Camera) -> Rendering:
         """What the camera sees: colour, opacity and depth."""
@@ -63,7 +57,7 @@ class RadianceField:
         return render(self.medium, self.space, camera)
 
     def orbit(self, frames: int = 120) -> list[Camera]:
-        """A loop round the scene, or to and fro if the photographs saw only one side."""
+        """Cameras in a loop round the scene, or to and fro if it was seen from one side."""
         return orbit(self.cameras, self.space.centre, as_count(frames, "frames", MOST_FRAMES))
 
     def evaluate(self, scene: Scene | str | PathLike[str], *, progress: bool = False) -> Scores:
@@ -72,37 +66,36 @@ class RadianceField:
         views = unseen_views(scene, self.cameras)
         return score(self.render, views, self.report.downscale, progress)
 
-    def surface(self, *, progress: bool = False) -> "Surface":
-        """The surface through the points at which the training cameras' rays stop."""
+    def surface(self, *, resolution: float | None = None, progress: bool = False) -> "Surface":
+        """The surface through the points at which the training cameras' rays stop.
+
+        `resolution` is the size of its cells: by default about a pixel, or more in a deep scene.
+        """
         from sincfit.nerf.meshing import surface_of
 
-        return surface_of(self.render, self.cameras, self.space, progress)
+        return surface_of(self.render, self.cameras, self.space, resolution, progress)
 
-    def mesh(self, faces: int | None = None) -> "Trimesh":
+    def mesh(self, faces: int | None = None, *, progress: bool = False) -> "Trimesh":
         """A coloured mesh in the scene's own coordinates, with at most this many faces."""
-        return self.surface().mesh(faces)
+        return self.surface(progress=progress).mesh(faces)
 
     @property
     def has_alpha(self) -> bool:
-        """Whether the photographs had; if not, a sky fills in behind the scene."""
+        """Whether the photographs had transparency; if not, a sky fills in behind the scene."""
         return self.medium.sky is None
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """The reasons, if any, not to trust the result."""
-        if self.report.psnr >= POOR:
-            return ()
-        return (
-            f"it matches its own photographs to only {self.report.psnr:.1f} dB: train it for "
-            "longer, and check that the poses are camera-to-world and look down −Z with +Y up",
-        )
+        return tuple(doubts(self.report))
 
-    def plot(self, ax: Any = None) -> NDArray[np.object_]:
-        """Four views along the orbit, with their depths beneath."""
+    def plot(self, *, ax: Any = None) -> NDArray[np.object_]:
+        """Draw four views along the orbit over their depths. `ax` is a figure, or 2 by 4 axes."""
         from sincfit.support.plots import grid_of_axes
 
         axes = grid_of_axes(ax, 2, PLOTTED)
-        axes[0, 0].figure.set_size_inches(3 * PLOTTED, 6)
+        if not np.iterable(ax):  # Axes that were given keep their figure's size.
+            axes[0, 0].figure.set_size_inches(3 * PLOTTED, 6)
         for (above, beneath), camera in zip(axes.T, self.orbit(PLOTTED), strict=True):
             seen = self.render(camera)
             above.imshow(seen.colour)
@@ -155,23 +148,4 @@ class RadianceField:
         )
 
     def __repr__(self) -> str:
-        report, first = self.report, self.cameras[0]
-        centre = ", ".join(
-            f"{each:.6g}" for each in self.space.centre.round(_places(self.space)) + 0
-        )
-        reduced = f", at 1/{report.downscale} of their size" if report.downscale > 1 else ""
-        lines = [
-            f"Radiance field: {self.medium.describe()}",
-            f"  from {len(self.cameras)} views of {first.width} × {first.height}{reduced}; "
-            f"{report.held_out} held out",
-            f"  centred on ({centre}), about {self.space.distance:.3g} from the cameras",
-            f"  {report.steps:,} steps in {report.seconds:.0f} s on {report.device}: "
-            f"{report.psnr:.1f} dB on the training pixels",
-            *(f"  warning: {text}" for text in self.warnings),
-        ]
-        return "\n".join(lines)
-
-
-def _places(space: Space) -> int:
-    """Decimals that give the centre to a hundredth of the scale."""
-    return 2 - math.floor(math.log10(space.scale))
+        return "\n".join(summary(self))

@@ -15,16 +15,18 @@ ACTIVATIONS: dict[str, type["Activation"]] = {}
 
 
 class Activation(nn.Module):
-    """`shape(omega * z)`. Subclass it and define `shape`; its name in lower case then selects it.
+    """An activation `shape(omega * z)`, to subclass for your own.
+
+    Define `shape`; the class's name in lower case then selects it. The class attributes are in
+    units of the argument of `shape`.
 
     >>> class Lorentzian(Activation):
     ...     def shape(self, z):
     ...         return 1 / (1 + z * z)
-
-    The class attributes are in units of the argument of `shape`.
     """
 
     omega: float = 1.0
+    """The factor on the argument."""
     cycle: ClassVar[float] = 2 * math.pi
     """About the length of one oscillation, or twice the width of a bump or a step."""
     spread: ClassVar[float] = 1.0
@@ -46,9 +48,11 @@ class Activation(nn.Module):
 
     @property
     def name(self) -> str:
+        """The name that selects it, and that a saved network records."""
         return type(self).__name__.lower()
 
     def shape(self, z: Tensor) -> Tensor:
+        """The function itself, of each element."""
         raise NotImplementedError(f"{type(self).__name__} must define shape(self, z)")
 
     def bounds(self, inputs: int, first: bool) -> tuple[float, float] | None:
@@ -56,6 +60,7 @@ class Activation(nn.Module):
         return None
 
     def forward(self, z: Tensor) -> Tensor:
+        """`shape(omega * z)`."""
         return self.shape(z if self.omega == 1 else self.omega * z)
 
     def extra_repr(self) -> str:
@@ -63,7 +68,7 @@ class Activation(nn.Module):
 
 
 class Sinc(Activation):
-    """sin(πz)/(πz)."""
+    """The cardinal sine, sin(πz)/(πz)."""
 
     cycle, spread, offset, rings = 2.0, 0.56, 3.8, True
 
@@ -72,7 +77,7 @@ class Sinc(Activation):
 
 
 class Sine(Activation):
-    """SIREN (Sitzmann and others, 2020)."""
+    """sin(ωz), as in SIREN (Sitzmann and others, 2020)."""
 
     omega, cycle, offset, rings = 30.0, 5.0, math.pi, True
 

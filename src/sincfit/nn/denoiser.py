@@ -83,6 +83,7 @@ class Denoiser(nn.Module):
     @overload
     def forward(self, images: ArrayLike) -> NDArray[Any]: ...
     def forward(self, images: Any) -> Any:
+        """The images without their noise, as a tensor or an array like them."""
         is_tensor = isinstance(images, Tensor)
         if is_tensor and images.is_floating_point():
             given, result = images, images.new_empty(images.shape)
@@ -114,6 +115,7 @@ class Denoiser(nn.Module):
         return {name: getattr(self, name) for name in names}
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the denoiser to a file that `sincfit.load` opens."""
         write_model(path, self.to_file())
 
     def to_file(self) -> ModelFile:

@@ -49,11 +49,12 @@ class SincEncoding(Encoding):
         self.outputs = inputs * size
 
     def forward(self, x: Tensor) -> Tensor:
+        """From (..., inputs) to (..., inputs × size)."""
         return sinc(2 * self.frequency * (x[..., None] - self.centres)).flatten(-2)
 
 
 class FourierEncoding(Encoding):
-    """NeRF's: the coordinates, then waves along each axis at `size` frequencies.
+    """NeRF's encoding: the coordinates, then waves along each axis at `size` frequencies.
 
     These rise geometrically from 1/2 to `frequency`, by default in octaves.
     """
@@ -70,6 +71,7 @@ class FourierEncoding(Encoding):
         self.outputs = inputs * (2 * self.size + 1)
 
     def forward(self, x: Tensor) -> Tensor:
+        """From (..., inputs) to (..., inputs × (2 × size + 1))."""
         phases = (x[..., None] * self.rates).flatten(-2)
         return torch.cat([x, phases.sin(), phases.cos()], dim=-1)
 
@@ -92,6 +94,7 @@ class RandomFourierEncoding(Encoding):
         self.outputs = 2 * size
 
     def forward(self, x: Tensor) -> Tensor:
+        """From (..., inputs) to (..., 2 × size)."""
         phases = x @ self.rates
         return torch.cat([phases.sin(), phases.cos()], dim=-1)
 

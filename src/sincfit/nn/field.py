@@ -46,16 +46,22 @@ class Layout:
 
 
 class Field(nn.Module):
-    """A function of coordinates (..., dimensions), both in the user's units.
+    """A trained network, as a function of coordinates (..., dimensions) in the user's units.
 
-    Tensors give tensors, on their own device, and anything else gives NumPy arrays. The weights
-    are frozen; `requires_grad_()` thaws them for further training.
+    Tensors give tensors, on their own device, and anything else gives NumPy arrays. It has values
+    outside its `domain` too, but they mean little. The weights are frozen; `requires_grad_()` thaws
+    them for further training.
     """
+
+    network: Network
+    """The network itself, which works in scaled units."""
+    report: Report | None
+    """How the training went; None for a field that was not trained."""
 
     def __init__(self, network: Network, scaling: Scaling, layout: Layout) -> None:
         super().__init__()
         self.network, self.scaling, self.layout = network, scaling, layout
-        self.report: Report | None = None
+        self.report = None
         self.source: dict[str, Any] = {}  # what `sincfit eval` knows of the file behind it
 
     @property
@@ -141,13 +147,17 @@ class Field(nn.Module):
         """The reasons, if any, not to trust the result."""
         return tuple(self.report.warnings if self.report else ())
 
-    def plot(self, ax: Any = None) -> Any:
-        """Curves in one dimension; otherwise a map, through the middle of any further axes."""
+    def plot(self, *, ax: Any = None) -> NDArray[np.object_]:
+        """Draw curves in one dimension, or else a map through the middle of any further axes.
+
+        `ax`, if given, is a figure, or one axes for each of up to six channels.
+        """
         from sincfit.nn.plotting import plot_field
 
         return plot_field(self, ax)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the field to a file that `sincfit.load` opens. It holds no samples."""
         write_model(path, self.to_file())
 
     def to_file(self) -> ModelFile:

@@ -28,7 +28,7 @@ FIRST_OUTPUT = 0.14  # the deviation of the untrained network's outputs
 
 
 class Network(nn.Module):
-    """Maps coordinates in [−1, 1], (..., inputs), to (..., outputs).
+    """A multilayer perceptron from coordinates in [−1, 1], (..., inputs), to (..., outputs).
 
     An activation with a published initialisation gets it; the others are calibrated on uniform
     points. `omega` replaces the activation's own in the first layer, as SIREN's 3000 does for
@@ -64,6 +64,7 @@ class Network(nn.Module):
             self._initialise(omega, as_rng(rng))
 
     def forward(self, x: Tensor) -> Tensor:
+        """The outputs. Under autocast, the first and the last layer keep their precision."""
         first, *hidden, last = self.layers
         # A phase of hundreds of cycles needs more digits than half precision has.
         with torch.autocast(x.device.type, enabled=False):

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sincfit.support.plots import CURVE, grid_of_axes
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 MOST_PANELS, CURVE_POINTS, MAP_SIDE = 6, 4000, 256
 
 
-def plot_field(field: "Field", ax: Any) -> Any:
+def plot_field(field: "Field", ax: Any) -> NDArray[np.object_]:
     inputs, count = field.network.inputs, min(field.network.outputs, MOST_PANELS)
     names = field.source.get("channels") or [f"channel {index + 1}" for index in range(count)]
     labels = field.source.get("inputs") or [f"coordinate {axis + 1}" for axis in range(inputs)]

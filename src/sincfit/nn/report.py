@@ -10,19 +10,34 @@ LISTED = 6
 
 @dataclass(frozen=True)
 class Report:
+    """How a network's training went."""
+
     samples: int
-    skipped: int  # rows with no coordinates or no value
+    """How many were usable."""
+    skipped: int
+    """How many rows had no coordinates or no value."""
     held_out: int
+    """How many samples were kept aside."""
     steps: int
+    """The steps taken, with those of any resumed run."""
     seconds: float
+    """The time taken, with that of any resumed run."""
     device: str
-    stopped: str  # why training ended before its budget did; empty if it did not
-    recoveries: int  # how often it diverged and went back
-    frequency: Sequence[float]  # the first layer's highest, in cycles per unit of each coordinate
-    noise: float  # the share of the values' variance that was left unfitted as noise
-    loss: float  # on the held-out samples, or else on some of the others
-    error: Sequence[float]  # each channel's RMS error on the same samples; empty for a custom loss
+    """Where it was trained."""
+    stopped: str
+    """Why training ended before its budget did; empty if it did not."""
+    recoveries: int
+    """How often it diverged and went back."""
+    frequency: Sequence[float]
+    """The first layer's highest, in cycles per unit of each coordinate."""
+    noise: float
+    """The share of the values' variance that was left unfitted as noise."""
+    loss: float
+    """The loss on the held-out samples, or else on some of the others."""
+    error: Sequence[float]
+    """Each channel's RMS error on the same samples; empty for a custom loss."""
     warnings: Sequence[str]
+    """The reasons, if any, not to trust the result."""
 
     def __str__(self) -> str:
         kind = f"{self.held_out:,} held-out samples" if self.held_out else "the samples"

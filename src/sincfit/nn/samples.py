@@ -25,7 +25,9 @@ class Grid:
     """The coordinates of an array's cells, index × `spacing`, which are never all held at once."""
 
     shape: tuple[int, ...]
+    """The array's length along each axis, without any channels."""
     spacing: float = 1.0
+    """The distance between neighbouring cells."""
 
     def __post_init__(self) -> None:
         lengths = tuple(
@@ -109,9 +111,8 @@ class Samples:
     def scaled(self, rows: Ints) -> tuple[Floats, Floats]:
         """The coordinates as the network sees them, and the values in units of their deviation."""
         x, y = self[rows]
-        return (x - self.scaling.centre) / self.scaling.radius, (
-            y - self.scaling.mean
-        ) / self.spread
+        scaling = self.scaling
+        return (x - scaling.centre) / scaling.radius, (y - scaling.mean) / self.spread
 
     def _chunks(self) -> Iterator[tuple[Floats, Floats]]:
         size = max(CHUNK_VALUES // (self.inputs + self.channels), 1)

@@ -103,9 +103,8 @@ def _predict(x: Floats, y: Floats, probes: Ints, near: Ints) -> tuple[float, Flo
         bends += _typical((bend / sizes[:, 0] ** 2) ** 2)
     known = np.concatenate(errors)
     known = known[~np.isnan(known)]
-    return float(_typical(known)) if len(known) else 1.0, np.sqrt(
-        bends / (0.9 * slopes + 0.1 * np.mean(slopes) + 1e-12)
-    ) / math.tau
+    frequencies = np.sqrt(bends / (0.9 * slopes + 0.1 * np.mean(slopes) + 1e-12)) / math.tau
+    return float(_typical(known)) if len(known) else 1.0, frequencies
 
 
 def _typical(squares: Floats) -> Floats:

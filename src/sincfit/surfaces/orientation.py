@@ -19,7 +19,6 @@ from sincfit.surfaces.whitening import Whitener
 Forest = tuple[Ints, Ints, Floats]  # each link's two ends, and their normals' agreement
 
 MOST_WOUND = 12_000
-BLUR_SPACINGS, BLUR_NOISES, LEAST_BLUR = 0.6, 1.1, {2: 0.001, 3: 0.004}
 PROBES = 5000
 REFINEMENTS = 16
 PARALLEL, STRAIGHT, MOST_OPPOSED = 0.9, 0.98, 0.003
@@ -30,14 +29,16 @@ DOUBT = 1.06  # Signs passed along weak links can turn a whole limb over, so the
 def orient(
     cloud: Cloud, spacing: float, noise: float, whitener: Whitener, tick: Callable[[], object]
 ) -> Floats:
-    """Winding numbers orient a closed shape. On an open sheet they may leave seams, and then
-    signs passed from neighbour to neighbour are taken instead, if they make ψ likelier."""
+    """Normals of consistent signs, which winding numbers give on a closed shape.
+
+    On an open sheet they may leave seams. Signs passed from neighbour to neighbour are then taken
+    instead, if they make ψ likelier.
+    """
     coarse, side = cloud, spacing
     while len(coarse) > MOST_WOUND:
         side *= 1.3
         coarse = cloud.merged(cell_labels(cloud.points, side))
-    blur = max(BLUR_SPACINGS * side, BLUR_NOISES * noise, LEAST_BLUR[cloud.dimensions])
-    wound = winding_normals(coarse.points, blur, tick)
+    wound = winding_normals(coarse.points, side, noise, tick)
     count = NEIGHBOURS if noise > 0.1 * spacing else PATCH[cloud.dimensions]
     near = np.column_stack([np.arange(len(cloud)), cloud.neighbours[1][:, :count]])
     axes = quadrics(cloud.points, cloud.points, near).normals

@@ -61,7 +61,7 @@ def reconstruct(
     progress : count the work on standard error if it takes a while.
 
     Raises ValueError for too few or collinear points, and warns with `FitWarning` if the points
-    are more a cloud than a shape.
+    are more a cloud than a shape, or if a part is too small for the cells.
 
     Examples
     --------
@@ -86,6 +86,7 @@ def reconstruct(
         ):
             # They stretched the frame, and raised the noise.
             is_stray[~is_stray] = found[pools]
+            pools = (np.cumsum(~found) - 1)[pools[~found[pools]]]
             cloud, shift, stretch = _framed(cloud[~found])
             centre, size = centre + size * shift, size * stretch
             measures = measure_cloud(cloud.points, generator, cloud.tree)
@@ -93,23 +94,26 @@ def reconstruct(
         has_normals = bool(np.mean(cloud.normals.any(axis=1)) > 0.5)
         is_oriented = has_normals and orientation.is_consistent(cloud)
         settings = Settings.of(cloud, measures, is_oriented, size, stated_noise, cell)
+        is_shapeless = settings.noise > SHAPELESS or is_stray.mean() > MOST_STRAYS
+        if settings.lost:  # Left in, they would vanish or swell into blobs.
+            found = np.isin(np.arange(len(cloud)), np.hstack([part.rows for part in settings.lost]))
+            is_stray[~is_stray], cloud = found[pools], cloud[~found]
         report("pooling")
         cloud = settings.reduced(
             cloud if is_oriented else replace(cloud, normals=0 * cloud.normals)
         )
         cloud, patches, solver, origin, converged = _solve(cloud, settings, generator, report)
 
-    doubts = []
-    # Where the grid is too coarse for a part, the function cannot rise through its points.
-    lost = np.mean(
-        dots(solver.readings()[:, 1:], cloud.normals)
-        < LEAST_SLOPE * dots(cloud.normals, cloud.normals)
-    )
-    if not converged or (lost > MOST_UNRESOLVED and settings.noise < 0.1 * settings.spacing):
+    doubts = [
+        f"a separate part only {size * part.width:.2g} across is too small for the cells, so its "
+        f"{len(part.rows):,} points were set aside; reconstruct it alone"
+        for part in settings.lost
+    ]
+    if not converged or _is_unresolved(cloud, solver, settings):
         doubts.append(
             "some parts are finer than the cells, and may be lost; try a finer resolution"
         )
-    if settings.noise > SHAPELESS or is_stray.mean() > MOST_STRAYS:
+    if is_shapeless:
         doubts.append("the points are too scattered or too few to show a shape clearly")
     if has_normals and not is_oriented:
         origin = "found, as the given ones point both ways"
@@ -134,6 +138,13 @@ def reconstruct(
         raise InputError("the points outline no shape; check their columns, and the normals")
     warn_of(doubts)
     return surface
+
+
+def _is_unresolved(cloud: Cloud, solver: Solver, settings: Settings) -> bool:
+    """Where the grid is too coarse for a part, the function cannot rise through its points."""
+    slopes = dots(solver.readings()[:, 1:], cloud.normals)
+    share = np.mean(slopes < LEAST_SLOPE * dots(cloud.normals, cloud.normals))
+    return bool(share > MOST_UNRESOLVED and settings.noise < 0.1 * settings.spacing)
 
 
 def _framed(cloud: Cloud) -> tuple[Cloud, Floats, float]:

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sincfit.core.neighbours import nearest, tree_of
 from sincfit.core.splines import Singles, SplineGrid
@@ -15,6 +15,7 @@ from sincfit.support.arrays import Floats, Mask, as_floats
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
 from sincfit.support.options import as_count
+from sincfit.support.plots import draw_dots
 from sincfit.surfaces import trimming
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.contours import Contour, newton_moves, zero_set
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 # A shape is closed if no more of it than this has to be invented.
 MOST_INVENTED = {2: 0.06, 3: 0.13}
 NET_CHANCE = 0.08  # Errors in the points' areas leave this much net normal on a closed shape.
-FEWEST_FACES = 100
+FEWEST_FACES, PLOTTED_FACES = 100, 60_000
 NEWTON_STEPS, LONGEST_MOVE, ON_SURFACE = 8, 0.03, 1e-7
 
 
@@ -40,24 +41,36 @@ class Surface:
     """
 
     centre: Floats
-    size: float  # The rest is relative to the centre, in units of this diagonal.
+    """Of the box around the points."""
+    size: float
+    """That box's diagonal. The other fields are about the centre, in units of it."""
     grid: SplineGrid
+    """The grid that the function is held on."""
     prior: Prior
+    """The function's prior spectrum."""
     cloud: Cloud
+    """The points as they were fitted: cleaned, pooled and oriented."""
     patches: Floats
+    """Each one's normal, times the area that it stands for."""
     weights: Floats
+    """Of each one's kernel, and of that kernel's slopes."""
     outliers: Mask
-    """True for each of the given points that was set aside as stray."""
+    """True for each of the given points that was set aside."""
     findings: Findings
-    solved: Singles | None = None  # the coefficients, if they are at hand
+    """What was measured and decided."""
+    solved: Singles | None = None
+    """The function's coefficients on the grid, if they are at hand."""
+
+    def __post_init__(self) -> None:
+        self.centre.flags.writeable = self.outliers.flags.writeable = False
 
     def __call__(self, points: ArrayLike) -> Floats:
-        """Negative inside and positive outside; near the surface, about the distance from it."""
+        """The function: negative inside, positive outside, and near zero about the distance."""
         x, shape = self._scaled(points)
         return self.size * self._read(x)[:, 0].reshape(shape[:-1])
 
     def contains(self, points: ArrayLike) -> Mask:
-        """For an open scan, whether a point lies just behind it."""
+        """Whether each point is inside; for an open scan, whether it lies just behind it."""
         return self(points) < 0
 
     def normals(self, points: ArrayLike) -> Floats:
@@ -71,9 +84,10 @@ class Surface:
         return (self.centre + self.size * self._projected(x)).reshape(shape)
 
     def curvature(self, points: ArrayLike, kind: str = "mean") -> Floats:
-        """At the points' projections: "mean", "gaussian" or "principal" (on a last axis, rising).
+        """The "mean", "gaussian" or "principal" curvature at the points' projections.
 
         It is positive where the shape is convex, and is averaged over about the points' spacing.
+        Principal curvatures lie along a last axis, rising.
         """
         if kind not in ("mean", "gaussian", "principal"):
             raise InputError(f"kind must be 'mean', 'gaussian' or 'principal', not {kind!r}")
@@ -97,7 +111,7 @@ class Surface:
         return np.asarray(principal.mean(axis=-1) if kind == "mean" else principal.prod(axis=-1))
 
     def mesh(self, faces: int | None = None) -> "Trimesh":
-        """Triangles, at most `faces` of them, with the scan's colours if it had any."""
+        """A mesh of at most `faces` triangles, with the scan's colours if it had any."""
         from trimesh import Trimesh
 
         if self.dimensions == 2:
@@ -108,7 +122,7 @@ class Surface:
         return Trimesh(vertices, contour.cells.copy(), vertex_colors=colours, process=False)
 
     def curves(self) -> list[Floats]:
-        """Polylines, each (m, 2). A closed one repeats its first point at its end."""
+        """A shape in the plane as polylines, each (m, 2). A closed one ends on its first point."""
         if self.dimensions == 3:
             raise InputError("points in space give a mesh, not curves; call mesh()")
         vertices = self.centre + self.size * self.contour.vertices
@@ -116,6 +130,7 @@ class Surface:
 
     @property
     def dimensions(self) -> int:
+        """2 for curves in the plane, or 3 for a surface in space."""
         return len(self.centre)
 
     @property
@@ -156,18 +171,27 @@ class Surface:
 
     @cached_property
     def contour(self) -> Contour:
+        """The mesh or the curves, in the units of `size`."""
         if self.closed:
             return self._whole[0]
         contour = trimming.trimmed(self._whole[0], self._read, self.cloud, self.noise / self.size)
         return trimming.without_fragments(contour, self.cloud)[0]
 
-    def plot(self, ax: Any = None) -> Any:
-        """The curves over their points, or the surface from three sides."""
-        from sincfit.surfaces.plotting import plot_surface
+    def plot(self, *, ax: Any = None) -> NDArray[np.object_]:
+        """Draw the curves over their points, or the surface from three sides.
 
-        return plot_surface(self, ax)
+        `ax`, if given, is a figure; or one axes for curves, or three for a surface.
+        """
+        from sincfit.support.outlines import plot_curves, plot_mesh
+
+        if self.dimensions == 3:
+            return plot_mesh(self.mesh(PLOTTED_FACES), ax)
+        axes = plot_curves(self.curves(), ax)
+        draw_dots(axes[0], *(self.centre + self.size * self.cloud.points).T)
+        return axes
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the surface and its points to a file that `sincfit.load` opens."""
         settings = {name: asdict(getattr(self, name)) for name in ("grid", "prior", "findings")}
         arrays = {
             name: getattr(self, name) for name in ("centre", "patches", "weights", "outliers")

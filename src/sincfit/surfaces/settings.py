@@ -11,6 +11,7 @@ from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 from sincfit.surfaces.cloud import NEIGHBOURS, Cloud, pooled
+from sincfit.surfaces.parts import RESOLVED, WELL_RESOLVED, Part, tiny_parts
 from sincfit.surfaces.prior import Prior
 
 # The grid's step follows the spacing or the noise, within a size and a count of nodes.
@@ -40,6 +41,7 @@ class Settings:
     spacing: float
     is_oriented: bool  # whether the given normals are used
     is_patchy: bool  # whether much of the cloud is far noisier than the rest
+    lost: tuple[Part, ...]  # too small for the grid
 
     @classmethod
     def of(
@@ -65,19 +67,25 @@ class Settings:
         reach = min(reach, MOST_REACH)
         volume = float(np.prod(np.ptp(cloud.points, axis=0) + 2 * reach))
         finest = (volume / MOST_NODES) ** (1 / dimensions)
+        affordable = (volume / USUAL_NODES[dimensions]) ** (1 / dimensions)
         if step is None:
             step = min(max(STEP_SPACINGS * spacing, STEP_NOISES * noise), COARSEST[dimensions])
-            step = max(step, (volume / USUAL_NODES[dimensions]) ** (1 / dimensions))
+            step = max(step, affordable)
         elif not finest <= step <= LARGEST_STEP:
             raise InputError(
                 f"the resolution must be from {finest * size:.2g} to {LARGEST_STEP * size:.2g} "
                 "for these points"
             )
+        parts = tiny_parts(cloud, step, spacing, noise)
+        within_reach = [part.width for part in parts if part.width >= RESOLVED * affordable]
+        if within_reach and resolution is None:
+            step = max(min(within_reach) / WELL_RESOLVED, affordable)
+        lost = tuple(part for part in parts if part.width < RESOLVED * step)
         reach = max(reach, 3 * step)
         prior = Prior(dimensions, step, reach, POWER[dimensions])
         is_patchy = stated_noise is None and not is_oriented and _is_patchy(cloud, noise)
         grid = SplineGrid.around(cloud.points, step, reach)
-        return cls(grid, prior, noise, spacing, is_oriented, is_patchy)
+        return cls(grid, prior, noise, spacing, is_oriented, is_patchy, lost)
 
     @property
     def is_blind(self) -> bool:

@@ -25,7 +25,7 @@ def without_fragments(contour: Contour, cloud: Cloud) -> tuple[Contour, int]:
     if not parts.any():
         return contour, 0
     owners = parts[nearest(tree_of(contour.vertices), cloud.points, 1)[1][:, 0]]
-    votes = np.bincount(owners, minlength=parts.max() + 1)
+    votes = np.bincount(owners, cloud.counts / cloud.counts.mean(), parts.max() + 1)
     is_kept = votes >= min(max(FEWEST_POINTS, LEAST_SHARE * len(cloud)), votes.max())
     return contour.keeping(is_kept[parts]), int(np.sum(~is_kept))
 

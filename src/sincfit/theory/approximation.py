@@ -30,25 +30,38 @@ FINEST_STEP = 1e-12  # of the distance from zero; beyond it a step has too few d
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Approximation:
-    """Σ weights[k]·F(x/step − shifts[k]). Errors are L² norms on the domain, over the signal's."""
+    """A signal as the series Σ weights[k]·F(x/step − shifts[k]). Call it, print it or plot it."""
 
     analysis: Analysis
+    """The analysis of F."""
     target: Target
+    """The signal, with its domain."""
     step: float
+    """The distance between neighbouring shifts."""
     shifts: Floats
-    weights: Values  # (width,), or (width, channels)
-    error: float  # as measured
-    predicted_error: float  # by Theorem 3.7
+    """The whole numbers of steps by which F is shifted, (width,)."""
+    weights: Values
+    """Each shift's weight, (width,) or (width, channels)."""
+    error: float
+    """The measured L² error on the domain, over the signal's norm."""
+    predicted_error: float
+    """The same error, as Theorem 3.7 predicts it."""
+
+    def __post_init__(self) -> None:
+        self.shifts.flags.writeable = self.weights.flags.writeable = False
 
     @property
     def width(self) -> int:
+        """The number of shifts, which is that of a network's units."""
         return len(self.shifts)
 
     @property
     def domain(self) -> tuple[float, float]:
+        """The lowest and the highest x at which it follows the signal."""
         return self.target.low, self.target.high
 
     def __call__(self, x: ArrayLike) -> Values:
+        """The series' values, in the shape of `x` and then any channels."""
         return self.analysis.combination(self.shifts, self.weights, as_finite(x, "x") / self.step)
 
     def plot(self, *, ax: Any = None) -> NDArray[np.object_]:

@@ -12,9 +12,8 @@ from sincfit.theory.generator import Function, Values
 DEGREE = 15
 NODES, WEIGHTS = legendre.leggauss(DEGREE + 1)
 TO_LEGENDRE = np.linalg.inv(legendre.legvander(NODES, DEGREE))
-INSIDE = (
-    2.0**-42
-)  # A panel is tested this near its ends, as a jump could hide behind its last node.
+# A panel is tested this near its ends, as a jump could hide behind its last node.
+INSIDE = 2.0**-42
 MOST_WATCHED, ROUNDING_GAIN = 2048, 10
 
 

@@ -27,11 +27,20 @@ DIFFERENCE = 1e-5  # the step for the slope of a function that takes no tensors
 
 
 class BuiltField(Field):
-    """A field that computes `series`, after one hidden layer for each of the `ramps`.
+    """A `Field` whose weights were written down, not trained.
 
-    A ramp is a series that hands the coordinate on unchanged, from −1 to 1. `error` bounds the
-    relative L² error: it is that of the series, plus the network's `drift` from the series.
+    It computes `series`, after one hidden layer for each ramp: a series that hands the coordinate
+    on unchanged, from −1 to 1.
     """
+
+    series: Approximation
+    """The series that the last hidden layer computes."""
+    widths: tuple[int, ...]
+    """The units in use in each hidden layer."""
+    drift: float
+    """The network's relative L² distance from the series."""
+    error: float
+    """A bound on the relative L² error: that of the series, plus the drift."""
 
     def __init__(self, series: Approximation, ramps: Sequence[Approximation]) -> None:
         target, sizes = series.target, series.target.sizes

@@ -26,27 +26,42 @@ class Analysis:
     """What the shifts F(x − k) can represent. A number that could not be found is NaN."""
 
     name: str
+    """What the activation is called in reports."""
     function: Generator
+    """F, as a function of arrays."""
     verdict: str = UNDECIDED
+    """One of "Riesz", "weak Riesz", "neither" and "undecided"."""
     reason: str = ""
-    lower: float = np.nan  # the Riesz bound A
-    upper: float = np.nan  # B
-    integral: float | complex = np.nan  # F̂(0)
-    unity_defect: float = np.nan  # sup|ΣF(x + k) − 1|
-    scaled_defect: float = np.nan  # the same for F/F̂(0)
-    floor: float = np.nan  # √E(0), the relative error that remains however small the step
-    order: float = np.nan  # the error falls like step**order
-    resolution: float = np.nan  # a smaller defect is given as 0
+    """Why that is the verdict."""
+    lower: float = np.nan
+    """The lower Riesz bound A."""
+    upper: float = np.nan
+    """The upper Riesz bound B."""
+    integral: float | complex = np.nan
+    """The integral of F, which is F̂(0)."""
+    unity_defect: float = np.nan
+    """How far the shifts are from summing to 1: sup|ΣF(x + k) − 1|."""
+    scaled_defect: float = np.nan
+    """The same defect for F over its integral."""
+    floor: float = np.nan
+    """The relative error that remains however small the step, √E(0)."""
+    order: float = np.nan
+    """The power of the step with which the error falls."""
+    resolution: float = np.nan
+    """The least defect that can be measured; a smaller one is given as 0."""
     warnings: tuple[str, ...] = ()
+    """The reasons, if any, not to trust the numbers."""
     kernel: ErrorKernel | None = None
+    """The error kernel, or None if F has no spectrum."""
 
     @property
     def condition(self) -> float:
-        """B/A."""
+        """The shifts' condition number, B/A."""
         return self.upper / self.lower if self.lower else np.inf
 
     @property
     def is_stable(self) -> bool:
+        """Whether 0 < A and B < ∞, so that small weights and small sums go together."""
         return self.lower > 0 and self.upper < np.inf
 
     @property
@@ -72,7 +87,7 @@ class Analysis:
         return self.known_kernel(frequencies.ravel()).reshape(frequencies.shape)
 
     def dual(self, x: ArrayLike) -> Values:
-        """The function with the transform F̂/G. Inner products with its shifts give the weights."""
+        """The dual function, whose transform is F̂/G. Products with its shifts give the weights."""
         return self.combination(*self._dual_weights, as_finite(x, "x"))
 
     def combination(self, shifts: Floats, weights: Values, x: Floats) -> Values:

@@ -1,37 +1,37 @@
-"""Pictures of a curve or a surface."""
+"""Pictures of curves in the plane and of meshes."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
+from numpy.typing import NDArray
 
-from sincfit.support.plots import CURVE, draw_dots, grid_of_axes
+from sincfit.support.arrays import Floats
+from sincfit.support.plots import CURVE, grid_of_axes
 
 if TYPE_CHECKING:
-    from sincfit.surfaces.result import Surface
+    from trimesh import Trimesh
 
-MOST_FACES = 60_000
 CLAY, BACK = "#c9d6ea", "#e8b48a"
 # For each view: the axes that run across and up the page, and the side that the eye is on.
 VIEWS = (0, 1, 1), (0, 2, -1), (1, 2, 1)
 LIGHT = np.array([-0.3, 0.4, 0.86])
 
 
-def plot_surface(surface: "Surface", ax: Any) -> Any:
-    axes = grid_of_axes(ax, 1, 1 if surface.dimensions == 2 else len(VIEWS))[0]
-    if not isinstance(ax, np.ndarray | list | tuple) and ax is not axes[0]:
-        axes[0].figure.set_figheight(5)
-    for axis in axes:
-        axis.set_aspect("equal", adjustable="datalim")
-    if surface.dimensions == 2:
-        draw_dots(axes[0], *(surface.centre + surface.size * surface.cloud.points).T)
-        for curve in surface.curves():
-            axes[0].plot(*curve.T, color=CURVE)
-        return axes
-    mesh = surface.mesh(MOST_FACES)
-    is_coloured = bool(surface.cloud.colours.size)
-    paint = mesh.visual.face_colors[:, :3] / 255 if is_coloured else to_rgb(CLAY)  # type: ignore[union-attr]
+def plot_curves(curves: Iterable[Floats], ax: Any) -> NDArray[np.object_]:
+    axes = _to_scale(ax, 1)
+    for curve in curves:
+        axes[0].plot(*curve.T, color=CURVE)
+    return axes
+
+
+def plot_mesh(mesh: "Trimesh", ax: Any) -> NDArray[np.object_]:
+    """From three sides, in its own colours if it has any."""
+    axes, visual = _to_scale(ax, len(VIEWS)), mesh.visual
+    paint = visual.face_colors[:, :3] / 255 if visual.defined else to_rgb(CLAY)  # type: ignore[union-attr]
     for axis, (across, up, side) in zip(axes, VIEWS, strict=True):
         depth = 3 - across - up
         normals = mesh.face_normals[:, [across, up, depth]] * [1, 1, side]
@@ -44,4 +44,13 @@ def plot_surface(surface: "Surface", ax: Any) -> Any:
         )
         axis.add_collection(faces)
         axis.set(xlabel="xyz"[across], ylabel="xyz"[up], axisbelow=True)
+    return axes
+
+
+def _to_scale(ax: Any, count: int) -> NDArray[np.object_]:
+    axes = grid_of_axes(ax, 1, count).ravel()
+    if not (np.iterable(ax) or isinstance(ax, Axes)):
+        axes[0].figure.set_figheight(5)
+    for axis in axes:
+        axis.set_aspect("equal", adjustable="datalim")
     return axes
