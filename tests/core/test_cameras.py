@@ -123,3 +123,13 @@ def test_cameras_share_a_lens_but_not_its_array():
 def test_bad_values_are_refused(change, message):
     with pytest.raises(InputError, match=message):
         replace(PLAIN, **change)
+
+
+@pytest.mark.parametrize(
+    ("factor", "size"), [(2, (6, 4)), (5, (2, 1)), (99, (1, 1)), (0.5, (24, 14))]
+)
+def test_a_reduced_camera_has_whole_pixels_and_the_same_view(factor, size):
+    camera = Camera(np.eye(4), 12, 7, (10, 10), (6, 3))
+    reduced, point = camera.reduced(factor), [[0.1, 0.2, -1]]
+    assert reduced.size == size
+    np.testing.assert_allclose(reduced.project(point) / size, camera.project(point) / (12, 7))

@@ -262,6 +262,24 @@ def test_cut_off_files(tmp_path, name, write, options):
             read_cloud(path)
 
 
+def test_a_face_is_not_taken_for_a_lost_vertex(tmp_path):
+    header = "ply\nformat ascii 1.0\nelement vertex 3\n"
+    header += "".join(f"property float {axis}\n" for axis in "xyz") + "end_header\n"
+    with pytest.raises(InputError, match="damaged"):
+        read_cloud(text(tmp_path / "a.ply", header + "0 0 1\n1 0 0\n3 0 1 2\n"))
+
+
+def test_huge_counts_in_a_damaged_laz_are_not_believed(tmp_path):
+    path = las(tmp_path / "a.laz")
+    data = path.read_bytes()
+    start = int.from_bytes(data[96:100], "little")
+    chunk_table = int.from_bytes(data[start : start + 8], "little")
+    for place, cause in [(103, "more records"), (chunk_table + 7, "more chunks")]:
+        path.write_bytes(data[:place] + b"\x7f" + data[place + 1 :])
+        with pytest.raises(InputError, match=cause):
+            read_cloud(path)
+
+
 def test_ply_needs_no_heavy_library(tmp_path):
     code = (
         "import sys, pathlib, sincfit.io.meshes, sincfit.io.clouds as clouds;"

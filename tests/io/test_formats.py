@@ -1,4 +1,5 @@
 import datetime
+import sys
 import zipfile
 
 import numpy as np
@@ -9,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sincfit.io import arrays, limits
+from sincfit.io import limits
 from sincfit.io.records import select_record
 from sincfit.io.tables import read_table
 from sincfit.io.writing import check_table_output, write_table
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, MissingExtraError
 
 SUFFIXES = [".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".npy", ".npz"]
 GRID = np.arange(10.0).reshape(5, 2) / 4
@@ -80,14 +81,15 @@ def test_long_text_is_exact(tmp_path):
 
 def test_outputs_are_checked_first(monkeypatch):
     check_table_output("a.XLSX", 1_048_575)
-    monkeypatch.setattr(arrays, "find_spec", lambda name: None)
     for path, message in [
         ("a.json", "unknown table format"),
         ("a.xlsx", "1,048,576 rows"),
-        ("a.parquet", r"pip install 'sincfit\[parquet\]'"),
     ]:
         with pytest.raises(InputError, match=f"{path}: .*{message}"):
             check_table_output(path, 1_048_576)
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(MissingExtraError, match=r"a\.parquet: .*pip install 'sincfit\[parquet\]'"):
+        check_table_output("a.parquet", 1)
 
 
 def test_workbook_as_people_lay_it_out(tmp_path):

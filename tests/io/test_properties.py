@@ -12,7 +12,6 @@ from numpy.testing import assert_array_equal
 from sincfit.io.clouds import read_cloud
 from sincfit.io.records import select_record
 from sincfit.io.tables import read_table
-from sincfit.support.errors import InputError
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 one_of = st.sampled_from
@@ -73,18 +72,6 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("properties")
 
 
-def outcome(read, path, content):
-    """What the file reads as, or None if it gets one line with its name, a cause and a cure."""
-    path.write_bytes(content)
-    try:
-        return read(path)
-    except InputError as error:
-        assert str(error).startswith(f"{path}: ")
-        assert str(error).isprintable()
-        assert "; " in str(error)
-        return None
-
-
 def read_record(path):
     return select_record(read_table(path))
 
@@ -101,7 +88,7 @@ def test_a_table_reads_back(folder, saved):
 
 @seeded
 @given(tables(FIXED_FORMS, [60]), st.integers(1, 100))
-def test_a_cut_off_table_keeps_only_true_numbers(folder, saved, lost):
+def test_a_cut_off_table_keeps_only_true_numbers(folder, outcome, saved, lost):
     data = saved.text.encode(saved.encoding)
     if record := outcome(read_record, folder / "a.csv", data[:-lost]):
         rows, known = len(record.t), ~np.isnan(record.y)
@@ -112,7 +99,7 @@ def test_a_cut_off_table_keeps_only_true_numbers(folder, saved, lost):
 
 @seeded
 @given(tables(lengths=(4, 9)), st.randoms(use_true_random=True))
-def test_a_damaged_table_is_read_or_gets_one_line(folder, saved, random):
+def test_a_damaged_table_is_read_or_gets_one_line(folder, outcome, saved, random):
     data = bytearray(saved.text.encode(saved.encoding))
     for _ in range(random.randint(1, 3)):
         place, length = random.randrange(len(data)), random.choice([0, 1, 1, 30])
@@ -154,7 +141,7 @@ def test_a_cloud_reads_back(folder, saved):
 
 @seeded
 @given(clouds(FIXED_FORMS), st.integers(1, 100))
-def test_a_cut_off_cloud_keeps_only_true_numbers(folder, saved, lost):
+def test_a_cut_off_cloud_keeps_only_true_numbers(folder, outcome, saved, lost):
     suffix, data, points = saved
     if cloud := outcome(read_cloud, folder / f"a{suffix}", data[:-lost]):
         known = ~np.isnan(cloud.points)

@@ -46,6 +46,7 @@ SPELLINGS = {
     "group names": "Clock,Sensor\n" + PLAIN,
     "sep line": "sep=;\n" + PLAIN.replace(",", ";"),
     "fence": f"```csv\n{PLAIN}```",
+    "padded in quotes": '"t" "y"\n"  0" "  1.5"\n"0.5" "-2.25"\n"  1" "1234.5"\n',
     "remark": PLAIN.replace("-2.25", "-2.25,door opened"),
 }
 
@@ -57,7 +58,7 @@ def test_spellings_of_one_table(read, name):
     assert_array_equal(frame, VALUES)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_encodings(read, encoding):
     table = read("Zeit,Höhe\ns,µm\n" + BODY, encoding=encoding)
     assert table.units == {"Zeit": "s", "Höhe": "µm"}
@@ -151,6 +152,32 @@ def test_whatever_is_skipped_is_reported(read):
     for quoted in ("'Title'", "'#1,2'", "'fault' in data row 2", "'Total,5'"):
         assert quoted in " ".join(table.notes)
     assert read(PLAIN).notes == ()
+
+
+@pytest.mark.parametrize("last", ["60,1.2", "60,1.25,3.000e-0", "60,1.25,3.0", "60,1.25,3\0\0\0"])
+def test_a_cut_off_last_row_is_skipped_aloud(read, last):
+    table = read("t,a,b\n" + "".join(f"{t},1.25,3.000e-05\n" for t in range(60)) + last)
+    assert_array_equal(table.frame, [[t, 1.25, 3e-5] for t in range(60)])
+    assert "which is cut off" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("0,1.5,\n1,2.5,\n2,3", [2, 3]),
+        ("0,1.5,1\n1,2.5,2\n2,3,", [2, 3, nan]),
+        ("1,0.25\n2,0.5\n" * 30 + "3,1", [3, 1]),
+        ("1,0.25\n" * 60 + "2,1\n", [2, 1]),
+    ],
+    ids=range(4),
+)
+def test_a_whole_last_row_is_kept(read, text, last):
+    assert_array_equal(read(text).frame.iloc[-1], last)
+
+
+def test_zero_bytes_do_not_join_two_rows(read):
+    with pytest.raises(InputError, match=r"zero bytes after '2,1\.'"):
+        read("t,y\n" + "1,1.25\n" * 50_000 + "2,1." + "\0" * 512 + "75\n3,1.5\n")
 
 
 def test_long_file_with_late_surprises(read):

@@ -1,7 +1,6 @@
 """Tables that carry their own types: NumPy and Parquet files."""
 
 import zipfile
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +13,11 @@ from sincfit.io.limits import check_archive, check_bytes, check_shape
 from sincfit.io.names import listed, unique_names
 from sincfit.io.reading import decoding, opened
 from sincfit.io.volumes import PLAIN_ARRAYS, map_array
-from sincfit.support.errors import InputError
-
-
-def require_parquet() -> None:
-    if find_spec("pyarrow") is None:
-        raise InputError("Parquet needs an extra; run: pip install 'sincfit[parquet]'")
+from sincfit.support.errors import InputError, require_extra
 
 
 def read_parquet(path: Path) -> RawTable:
-    require_parquet()
+    require_extra("parquet", "pyarrow", f"{path}: Parquet")
     import pyarrow.parquet
 
     with opened(path), decoding("Parquet"):

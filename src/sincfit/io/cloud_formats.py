@@ -2,7 +2,6 @@
 
 import io
 import re
-import struct
 from typing import Any, BinaryIO, cast
 
 import numpy as np
@@ -74,14 +73,17 @@ def read_las(file: BinaryIO) -> Fields:
     import laspy
 
     _check_las_records(file)
-    with laspy.open(file, closefd=False, read_evlrs=False) as reader:
+    # The parallel decoder allocates whatever a damaged file asks for, or aborts the process.
+    backend = laspy.LazBackend.Lazrs
+    with laspy.open(file, closefd=False, read_evlrs=False, laz_backend=backend) as reader:
         header = reader.header
         check_count(header.point_count)
-        if not header.are_points_compressed:
-            start = file.tell()
-            size = file.seek(0, io.SEEK_END) - header.offset_to_point_data
-            check_complete(max(size, 0) // header.point_format.size, header.point_count)
-            file.seek(start)
+        start, end = header.offset_to_point_data, file.seek(0, io.SEEK_END)
+        if header.are_points_compressed:
+            _check_laz_chunks(file, start, end)
+        else:
+            check_complete(max(end - start, 0) // header.point_format.size, header.point_count)
+        file.seek(start)
         points = reader.read_points(header.point_count)
     check_complete(len(points), header.point_count)
     colours = [name for name in COLOURS if name in header.point_format.dimension_names]
@@ -116,10 +118,22 @@ def read_mesh_vertices(file: BinaryIO, kind: str) -> Fields:
 
 def _check_las_records(file: BinaryIO) -> None:
     """laspy would go on reading as many records as a damaged header states, up to billions."""
-    signature, count = struct.unpack("<4s96xI", file.read(104))
-    if signature == b"LASF" and count * _LAS_RECORD_BYTES > file.seek(0, io.SEEK_END):
+    is_las = file.read(4) == b"LASF"
+    if is_las and _number_at(file, 100, 4) * _LAS_RECORD_BYTES > file.seek(0, io.SEEK_END):
         raise ValueError("its header lists more records than it holds")
     file.seek(0)
+
+
+def _check_laz_chunks(file: BinaryIO, start: int, end: int) -> None:
+    """lazrs aborts the process if it cannot make room for as many chunks as its table states."""
+    table = _number_at(file, start, 8)
+    if table < end and _number_at(file, table + 4, 4) > end:
+        raise ValueError("it lists more chunks than it holds")
+
+
+def _number_at(file: BinaryIO, place: int, size: int) -> int:
+    file.seek(place)
+    return int.from_bytes(file.read(size), "little")
 
 
 def _pcd_header(file: BinaryIO) -> list[str]:

@@ -100,8 +100,6 @@ def _check_table(path: Path, message: str) -> None:
     try:
         check_table_output(path, 0)
     except InputError as error:
-        if path.suffix.lower() == ".parquet":  # A known format that lacks its extra.
-            raise
         raise InputError(f"{path}: {message}") from error
 
 

@@ -3,15 +3,14 @@
 import io
 import re
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sincfit.io.reading import opened
-from sincfit.support.errors import InputError, naming
+from sincfit.support.errors import InputError, naming, require_extra
 from sincfit.support.files import safe_path
 
 MAX_SAMPLES = 500_000_000  # Over all channels: an hour and a half of stereo at 44.1 kHz.
@@ -39,7 +38,7 @@ class Sound:
 
 
 def read_sound(path: Path) -> Sound:
-    _require_soundfile()
+    require_extra("torch", "soundfile", f"{path}: sound")
     import soundfile
 
     with naming(path), opened(path) as stream:  # libsndfile only says "System error".
@@ -47,10 +46,7 @@ def read_sound(path: Path) -> Sound:
             with soundfile.SoundFile(path) as file:
                 _check_header(file.frames, file.channels, file.extra_info)
                 samples = file.read(file.frames, dtype="float32", always_2d=True)
-                # An MP3 without a Xing or Info frame states no length, so `frames` is a guess.
-                if len(samples) < file.frames and (
-                    file.format != "MP3" or re.search(rb"\0{4}(?:Xing|Info)", stream.read())
-                ):
+                if _lost_samples(file.format, file.extra_info, file.frames - len(samples), stream):
                     raise InputError("the sound is cut off or damaged; copy or save it again")
                 sound = Sound(samples, file.samplerate, file.subtype)
         except (soundfile.SoundFileError, TypeError) as error:  # TypeError: headerless .raw.
@@ -65,7 +61,7 @@ def read_sound(path: Path) -> Sound:
 
 
 def check_sound_output(path: Path, rate: float, channels: int) -> None:
-    _require_soundfile()
+    require_extra("torch", "soundfile", f"{path}: sound")
     with naming(path):
         form = _FORMATS.get(path.suffix.lower())
         if form is None:
@@ -107,23 +103,25 @@ def write_sound(path: Path, samples: NDArray[Any], rate: int, subtype: str) -> s
     )
 
 
-def _require_soundfile() -> None:
-    if find_spec("soundfile") is None:
-        raise InputError("sound files need an extra; run: pip install 'sincfit[torch]'")
-
-
 def _check_header(frames: int, channels: int, log: str) -> None:
-    # libsndfile reads what is left of a cut-off WAV, AIFF or Ogg, and only its log tells.
+    # libsndfile reads what is left of a cut-off WAV or AIFF, and only its log tells.
     short = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", log)
-    is_short = short and int(short[2]) < int(short[1]) < _STREAMED_BYTES
-    ends_in_mid_page = "lacks an end-of-stream" in log and "Junk after the last page" in log
-    if frames == _UNKNOWN_FRAMES or is_short or ends_in_mid_page:
+    if frames == _UNKNOWN_FRAMES or (short and int(short[2]) < int(short[1]) < _STREAMED_BYTES):
         raise InputError("the sound is cut off or was never finished; copy or save it again")
     if frames * channels > MAX_SAMPLES:
         raise InputError(
             f"{frames * channels:,} samples is over the limit of {MAX_SAMPLES:,}; "
             "split the recording"
         )
+
+
+def _lost_samples(form: str, log: str, shortfall: int, stream: BinaryIO) -> bool:
+    """libsndfile passes over the parts of compressed sound that it cannot decode."""
+    if form == "MP3":  # Without a Xing or Info frame the stated length is only a guess.
+        return shortfall > 0 and bool(re.search(rb"\0{4}(?:Xing|Info)", stream.read()))
+    if "Junk after the last page" in log and stream.read()[-128:-125] != b"TAG":  # An ID3 tag.
+        return True
+    return shortfall > 0 or "libogg reports a hole" in log
 
 
 def _can_write(form: str, subtype: str | None, rate: int, channels: int) -> bool:

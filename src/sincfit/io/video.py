@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from sincfit.support.arrays import as_positive
-from sincfit.support.errors import InputError, MissingExtraError, naming
+from sincfit.support.errors import InputError, naming, require_extra
 from sincfit.support.files import safe_path
 
 Frames = Iterable[NDArray[np.uint8]]
@@ -27,10 +26,8 @@ def check_video_output(path: Path | str) -> None:
         raise InputError(
             f"{path}: unknown video format; end the name in one of {' '.join(SUFFIXES)}"
         )
-    if suffix == ".mp4" and find_spec("av") is None:
-        raise MissingExtraError(
-            f"{path}: MP4 needs PyAV; write .gif or .webp, or run: pip install 'sincfit[video]'"
-        )
+    if suffix == ".mp4":
+        require_extra("video", "av", f"{path}: MP4, unlike .gif and .webp,")
 
 
 def write_video(path: Path | str, frames: Frames, rate: float = 30) -> None:

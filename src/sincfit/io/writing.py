@@ -14,9 +14,8 @@ import orjson
 import pandas as pd
 from numpy.typing import NDArray
 
-from sincfit.io.arrays import require_parquet
 from sincfit.io.names import FORMULA
-from sincfit.support.errors import InputError, naming
+from sincfit.support.errors import InputError, naming, require_extra
 from sincfit.support.files import is_printed, safe_path
 
 Columns = Mapping[str, NDArray[Any]]
@@ -35,7 +34,7 @@ def check_table_output(path: Path | str, rows: int) -> None:
         if suffix not in _WRITERS:
             raise InputError(f"unknown table format; end the name with {', '.join(_WRITERS)}")
         if suffix == ".parquet":
-            require_parquet()
+            require_extra("parquet", "pyarrow", f"{path}: Parquet")
         if suffix == ".xlsx" and rows > XLSX_ROWS:
             raise InputError(f"{rows:,} rows is over xlsx's {XLSX_ROWS:,}; write .csv or .parquet")
 
