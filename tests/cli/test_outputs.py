@@ -9,7 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from PIL import Image
+
+import sincfit
 
 TESTS = Path(__file__).parents[1]
 SAVED = {
@@ -48,8 +51,6 @@ WRITING = [
 @pytest.fixture
 def folder(command, tmp_path, monkeypatch):
     """Small inputs and saved results. Temporary files go here too, so that they are seen."""
-    import soundfile
-
     t = np.linspace(0, 30, 200)
     np.savetxt("in.csv", np.c_[t, np.sin(t), np.cos(t)], delimiter=",", header="t,x,y", comments="")
     np.savetxt("ring.txt", np.exp(1j * np.arange(40)).view(float).reshape(-1, 2))
@@ -148,8 +149,6 @@ def test_a_printed_table_stands_alone(command, folder, line):
 
 @pytest.mark.parametrize("name", SAVED)
 def test_eval_tabulates_any_result_or_describes_it_and_says_what_to_do(command, folder, name):
-    import sincfit
-
     run, summary = command("eval", name), repr(sincfit.load(name))
     assert run.code == 0
     if run.out.startswith(summary):

@@ -1,5 +1,7 @@
 """`sincfit train`, and `sincfit eval` on its models."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -116,11 +118,21 @@ def test_the_same_command_resumes_after_ctrl_c(command, table, tmp_path, monkeyp
 
     with monkeypatch.context() as patch:
         patch.setattr(objective.Batches, "rows", interrupted)
-        assert command("train", table, "--save", "m", *SMALL).code
+        stopped = command("train", table, "--save", "m", *SMALL)
+    assert stopped.err.endswith("sincfit: stopped; the same command resumes from m.partial\n")
     assert not (tmp_path / "m").exists()
     assert "interrupted run" in command("train", table, "--save", "m", *SMALL).err
     command("train", table, "--save", "whole", *SMALL)
     assert command("eval", "m").out == command("eval", "whole").out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_training_outlives_an_output_that_cannot_be_written(command, table):
+    arguments = "train", table, "--save", "m", *SMALL, "--steps", 10
+    full = command(*arguments, "-o", "/dev/full")
+    assert full.code == 1 and full.err.endswith("the same command resumes from m.partial\n")
+    assert "Found m.partial" in command(*arguments, "-o", "out.csv").err
+    assert not Path("m.partial").exists()
 
 
 @pytest.mark.parametrize(

@@ -112,7 +112,7 @@ def series_writer(
     def write(fit: Fit) -> list[str]:
         values, errors = fit.derivatives(t, order, extrapolate=wish.extrapolate or None)
         table.write([t], zip(values, errors, strict=True))
-        return _note_on_gaps(values[0], wish) if wish.at != AT_THE_INPUT else []
+        return _note_on_gaps(values[0], wish)
 
     return write
 
@@ -184,7 +184,7 @@ def _points(numbers: Floats, axes: Sequence[str]) -> Floats:
 
 def _note_on_gaps(values: Floats, wish: TableWish) -> list[str]:
     """For places that the user listed; a grid is expected to have empty corners."""
-    if wish.at is None or wish.extrapolate:
+    if wish.at in (None, AT_THE_INPUT) or wish.extrapolate:
         return []
     empty = int(np.isnan(values.reshape(len(values), -1)).all(axis=1).sum())
     note = f"{empty:,} of the points lie outside the data; --extrapolate gives them values"
