@@ -1,6 +1,7 @@
 """The features, their counts, and shapes from their null space."""
 
 import doctest
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -193,6 +194,12 @@ def test_functions_are_saved_whole(tmp_path):
             np.testing.assert_array_equal(loaded(points), function(points))
             np.testing.assert_array_equal(loaded.bounds, function.bounds)
             assert repr(loaded) == repr(function)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("", BandLimited), ("learned-", lifting.Learned)])
+def test_a_file_of_format_1_still_opens(name, kind):
+    function = kind.from_file(read_model(Path(__file__).with_name(f"{name}format-1.safetensors")))
+    np.testing.assert_allclose(function(CLOUD), np.cos(2 * np.pi * CLOUD[:, 0]), atol=1e-5)
 
 
 def test_random_shapes_are_closed():

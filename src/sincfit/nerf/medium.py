@@ -70,7 +70,8 @@ class Medium(nn.Module):
         return {name: each for name, each in self.named_children() if isinstance(each, Network)}
 
     def move_to(self, lattice: Lattice) -> None:
-        self.lattice = lattice
+        """Hold the same field in another lattice. Only a medium that grows needs this."""
+        raise NotImplementedError
 
     @property
     def corners(self) -> int:
