@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sincfit.core.cameras import Camera
 from sincfit.core.splines import Singles
 from sincfit.io.scenes import View
 from sincfit.support.arrays import Ints
@@ -23,13 +22,9 @@ def usual_downscale(views: Sequence[View]) -> int:
     return math.ceil(1 / math.sqrt(most))
 
 
-def reduced(camera: Camera, downscale: float) -> Camera:
-    return camera.resized(*(max(round(n / downscale), 1) for n in (camera.width, camera.height)))
-
-
 class Pixels:
     def __init__(self, views: Sequence[View], downscale: int) -> None:
-        self.cameras = tuple(reduced(view.camera, downscale) for view in views)
+        self.cameras = tuple(view.camera.reduced(downscale) for view in views)
         self._starts = np.cumsum([0, *(each.width * each.height for each in self.cameras)])
         if self._starts[-1] > MOST_PIXELS:
             raise InputError(f"the views have over {MOST_PIXELS:,} pixels; downscale them more")
