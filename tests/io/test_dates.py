@@ -128,3 +128,10 @@ def test_date_format(read, cells, date_format):
 def test_unix_seconds_stay_numbers(read):
     seconds = [1701010100, 1701010101, 1701010102]  # Also 1701-01-01, hours 0 to 2.
     assert_array_equal(select_record(read(table_of(seconds))).t, seconds)
+
+
+@pytest.mark.parametrize("gap", "T,")
+def test_a_garbled_year_among_nanoseconds_is_missing(read, gap):
+    rows = [f"{year}-01-02{gap}00:00:00.00000000{i},1" for i, year in enumerate([2024, 1024, 2024])]
+    record = select_record(read("\n".join(rows)))
+    assert_array_equal(record.t - np.datetime64("2024-01-02"), np.array([0, "NaT", 2], "m8[ns]"))

@@ -1,5 +1,6 @@
-"""However a table or a cloud is saved as text it reads back, and cutting it invents no number."""
+"""However a table, cloud or scene is saved as text it reads back. A cut invents no number."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
+from sincfit.core.cameras import Camera
 from sincfit.io.clouds import read_cloud
 from sincfit.io.records import select_record
+from sincfit.io.scenes import read_poses
 from sincfit.io.tables import read_table
 
 seeded = settings(derandomize=True, deadline=None, max_examples=40, database=None)
@@ -147,3 +150,33 @@ def test_a_cut_off_cloud_keeps_only_true_numbers(folder, outcome, saved, lost):
         known = ~np.isnan(cloud.points)
         assert len(known) == len(points) or suffix in (".obj", ".xyz")  # They state no count.
         assert_array_equal(cloud.points[known], points[: len(known)][known])
+
+
+@seeded
+@given(st.data())
+def test_a_camera_reads_back(folder, data):
+    draw, side = data.draw, st.integers(1, 5000)
+    position = [draw(st.floats(1, 1e7)) for _ in range(3)]
+    width, height, focal = draw(side), draw(side), draw(st.floats(10, 1e4))
+    camera = Camera.looking_at(
+        position, [0, 0, 0], [0, 0, 1], width=width, height=height, focal=focal
+    )
+    pose = np.vstack([camera.pose, [0, 0, 0, 1]])[: draw(one_of([3, 4]))]
+    frame = {
+        "file_path": "a//é,}.png",
+        "transform_matrix": pose.reshape(draw(one_of([-1, (-1, 4)]))).tolist(),
+    }
+    across, down = (2 * np.arctan(length / 2 / focal) for length in camera.size)
+    focals = {"fl_x": focal, "fl_y": focal, "camera_angle_x": across, "y_fov": np.degrees(down)}
+    key, spelt = draw(one_of(list(focals))), draw(one_of([float, str]))
+    top = {"frames": [frame]}
+    for name, value in {key: focals[key], "w": width, "h": height}.items():
+        (frame if draw(st.booleans()) else top)[name] = spelt(value)
+    text = json.dumps(top, indent=draw(one_of([None, 2])), ensure_ascii=draw(st.booleans()))
+    text = text[:-1] + draw(one_of(["}", ",}", ', // "w": 1,\n}\n']))
+    encoding = draw(one_of(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    (folder / "a.json").write_bytes(text.encode(encoding))
+    (found,) = read_poses(folder / "a.json", camera.resized(7, 5))
+    assert_array_equal(found.pose, camera.pose)
+    assert (found.size, found.centre, found.name) == (camera.size, camera.centre, "é,}")
+    assert_allclose(found.focal, focal)

@@ -127,6 +127,7 @@ def test_gaps_and_marks(read, text, values):
         ('t,y,z\n0,1,"a\n1,2,b\n2,3,c\n', "quotation mark"),
         ('t,y,z\n0,1,a\n0,1,"a\n1,2,b\n2,3,c" d\n3,4,e\n', "quotation mark"),
         ("t,y\n0,1\n1,2\n\nf,power\n10,1\n20,3\n", "second table starts at 'f,power'"),
+        ('t,y,z\n0,1,"a\nb"c,2,3,4\n2,3,b\n3,4,c\n4,5,d\n', "more cells than the others"),
         ("t,y\n", "no rows of numbers"),
         ("", "empty"),
         ("\x00\x01\x02" * 50, "not text"),

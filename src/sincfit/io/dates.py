@@ -16,6 +16,7 @@ _ORDERS = (
     *("%Y %m", "%m %Y", "%b %Y", "%Y %b", "%b %y"),
 )
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_NANOSECOND_YEARS = 1678, 2230  # With room for a clock time of 9,999 days.
 _ZONED = r"[T ][0-9][0-9:.]* ?(?:Z|[-+][0-9][0-9](?::?[0-9][0-9])?)$"
 
 
@@ -52,10 +53,17 @@ def to_moments(
     if parts["date"].count() < parts["hour"].count() / 2:
         return _bare_clock(parts)
     days = _to_days(parts["date"], date_format)
-    moments = days + _since_midnight(parts).where(parts["hour"].notna(), pd.Timedelta(0))
+    moments = joined(days, _since_midnight(parts).where(parts["hour"].notna(), pd.Timedelta(0)))
     if _all_or_none(parts["offset"].notna()[moments.notna()], cells):
         moments = (moments - pd.to_timedelta(parts["offset"], unit="m")).dt.tz_localize("UTC")
     return moments, None
+
+
+def joined(days: "pd.Series[Any]", clock: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Dates plus clock times. A date that is too far off to count in nanoseconds is missing."""
+    if clock.dt.unit == "ns":
+        days = days.where(days.dt.year.between(*_NANOSECOND_YEARS))
+    return days + clock
 
 
 def from_digits(

@@ -80,6 +80,10 @@ def _parse(
             frame = pd.read_csv(io.BytesIO(body), dtype=dict.fromkeys(mixed, str), **options)
     except pd.errors.ParserError as error:
         raise _explained(error, body) from error
+    if not isinstance(
+        frame.index, pd.RangeIndex
+    ):  # pandas took a long first row's start as labels.
+        raise _too_long(body, 1)
     if b'"' in body:
         _check_quotes(frame, separator)
     return frame
@@ -87,12 +91,16 @@ def _parse(
 
 def _explained(error: Exception, body: bytes) -> InputError:
     if found := re.search(r"fields in line (\d+)", str(error)):
-        line = body.split(b"\n", int(found[1]))[int(found[1]) - 1].decode()
-        return InputError(
-            f"the line {quoted(line)} has more cells than the others; "
-            "correct it, start it with #, or give --separator"
-        )
+        return _too_long(body, int(found[1]))
     return InputError("a quotation mark is never closed; close or remove it")
+
+
+def _too_long(body: bytes, number: int) -> InputError:
+    line = body.split(b"\n", number)[number - 1].decode()
+    return InputError(
+        f"the line {quoted(line)} has more cells than the others; "
+        "correct it, start it with #, or give --separator"
+    )
 
 
 def _check_quotes(frame: pd.DataFrame, separator: str) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sincfit.io.cells import quoted
+from sincfit.io.dates import joined
 from sincfit.io.names import bare, hints_time, listed, names_time, words
 from sincfit.support.errors import InputError
 
@@ -41,8 +42,8 @@ def times_from(frame: pd.DataFrame, name: str) -> Times:
     """The times in one column, joined with its partner if it is a date or a clock time."""
     column, sources, note = frame[name], (name,), None
     if pair := _date_and_clock(frame, name):
-        joined = frame[pair[0]] + frame[pair[1]]
-        return _from_dates(joined, pair, f"time is {quoted(pair[0])} plus {quoted(pair[1])}")
+        moments = joined(frame[pair[0]], frame[pair[1]])
+        return _from_dates(moments, pair, f"time is {quoted(pair[0])} plus {quoted(pair[1])}")
     if column.dtype.kind == "M":
         return _from_dates(column, sources, None)
     if column.dtype.kind == "f":
