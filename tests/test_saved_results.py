@@ -84,6 +84,20 @@ def test_missing_and_misshapen_arrays_are_refused(tmp_path, kind):
             assert_refused(tmp_path / "model", safetensors.numpy.save(rest | changed, metadata))
 
 
+def test_a_damaged_checkpoint_is_refused_and_left_alone(tmp_path):
+    from sincfit import nn
+
+    t, path = np.linspace(0, 1, 20), tmp_path / "run"
+    options = {"steps": 2, "width": 4, "checkpoint": path}
+    nn.fit(t, t**2, **options)
+    data = path.read_bytes()
+    for content in (data[:-1], data[:-1] + bytes([data[-1] ^ 1])):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="run: not a readable checkpoint; delete it"):
+            nn.fit(t, t**2, **options)
+        assert path.read_bytes() == content
+
+
 def test_what_is_not_a_readable_model(tmp_path):
     with pytest.raises(InputError, match=r"cannot read it \(Is a directory\)"):
         sincfit.load(tmp_path)
