@@ -84,6 +84,7 @@ def test_missing_and_misshapen_arrays_are_refused(tmp_path, kind):
             assert_refused(tmp_path / "model", safetensors.numpy.save(rest | changed, metadata))
 
 
+@pytest.mark.filterwarnings("ignore:the network explains little")
 def test_a_damaged_checkpoint_is_refused_and_left_alone(tmp_path):
     from sincfit import nn
 
