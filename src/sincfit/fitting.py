@@ -1,6 +1,5 @@
 """`sincfit.fit`: a series or scattered points, as the shape of the samples decides."""
 
-import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +8,8 @@ from numpy.typing import ArrayLike
 from sincfit.signals.fitting import fit_series
 from sincfit.signals.inputs import measurements
 from sincfit.signals.result import Fit
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import InputError
+from sincfit.support.reports import warn_of
 
 if TYPE_CHECKING:
     from sincfit.scattered.result import ScatteredFit
@@ -80,6 +80,5 @@ def fit(
             if value is not None:
                 raise InputError(f"{option} applies to a series, not to points; leave it out")
         result = fit_scattered(given, bandwidth, keep_outliers, progress)
-    for doubt in result.warnings:
-        warnings.warn(doubt, FitWarning, stacklevel=2)
+    warn_of(result.warnings)
     return result

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import comb
-from numbers import Integral
 
 import numpy as np
 import sympy
@@ -12,6 +11,7 @@ from sincfit.dynamics.library import Library, Term, products
 from sincfit.dynamics.variables import Variables
 from sincfit.support.arrays import Floats, Mask
 from sincfit.support.errors import InputError
+from sincfit.support.options import as_count
 
 USUAL_DEGREE, HIGHEST_DEGREE = 3, 10
 MOST_COEFFICIENTS = 2500
@@ -132,10 +132,7 @@ def _top_degree(degree: int | None, factors: int, equations: int) -> tuple[int, 
         return equations * comb(factors + top, top)
 
     if degree is not None:
-        if not isinstance(degree, Integral) or not 0 <= degree <= HIGHEST_DEGREE:
-            raise InputError(
-                f"degree must be a whole number from 0 to {HIGHEST_DEGREE}, not {degree}"
-            )
+        degree = as_count(degree, "degree", HIGHEST_DEGREE, least=0)
         _check_size(size(degree))
         return degree, None
     _check_size(size(2))

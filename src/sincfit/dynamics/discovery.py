@@ -1,6 +1,5 @@
 """`sincfit.discover`: from records to a model and a verdict."""
 
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -24,8 +23,10 @@ from sincfit.dynamics.regression import Smoother, regress, smoothed
 from sincfit.dynamics.search import RIVALRY, Search
 from sincfit.dynamics.variables import Variables
 from sincfit.support.arrays import Mask, as_positive
-from sincfit.support.errors import FitWarning, InputError
+from sincfit.support.errors import InputError
+from sincfit.support.options import Seed, as_rng
 from sincfit.support.progress import progress_count
+from sincfit.support.reports import warn_of
 from sincfit.support.threads import one_blas_thread
 
 # Terms are chosen on this many nodes at most, and on fewer if their design has more cells.
@@ -54,7 +55,7 @@ def discover(
     smoother: Smoother | None = None,
     threshold: float | None = None,
     time_unit: str | None = None,
-    rng: int | np.random.Generator = 0,
+    rng: Seed = 0,
     progress: bool = False,
 ) -> Model:
     """Find the differential equations that noisy records obey, and say how far to trust them.
@@ -99,7 +100,7 @@ def discover(
     offered = candidates(
         variables, degree, terms, explicit_time, known or {}, require or {}, forbid or {}
     )
-    generator = np.random.default_rng(rng)
+    generator = as_rng(rng)
     # Trial models overflow all the time, and are recognised by their results.
     with one_blas_thread(), np.errstate(all="ignore"), progress_count(progress) as report:
         report("smoothing")
@@ -136,9 +137,7 @@ def discover(
     noise = dict(zip(given.names, np.sqrt(final.noise.measurement).tolist(), strict=False))
     notes = tuple(_notes(given, records, offered, final, converged))
     if verdict.level == "poor":
-        warnings.warn(
-            "the equations are poor: " + "; ".join(verdict.reasons), FitWarning, stacklevel=2
-        )
+        warn_of(["the equations are poor: " + "; ".join(verdict.reasons)])
     return Model(system, verdict, tuple(runs), noise, notes, given.several)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sincfit.scattered.layer import Layer
 from sincfit.signals.channel import EXCESS_SCATTER, UNEXPLAINED_SHARE
-from sincfit.signals.report import LISTED, counted, listing
+from sincfit.support.reports import LISTED, counted, listing
 
 if TYPE_CHECKING:
     from sincfit.scattered.result import ScatteredFit

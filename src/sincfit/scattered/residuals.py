@@ -1,8 +1,8 @@
 """What a patch leaves: structure that calls for smaller patches, and wild values."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from sincfit.core.neighbours import nearest, tree_of
 from sincfit.support.arrays import Floats, Ints, Mask
 
 CORRELATED, BUMP = 4.0, 2.0  # in standard errors; a bump's are counted beyond the largest by chance
@@ -51,8 +51,7 @@ def wild_values(x: Floats, y: Floats, residual: Floats, least_noise: float) -> M
     suspects = np.flatnonzero(size > least)
     if not len(suspects) or len(x) <= NEIGHBOURS:
         return wild
-    tree = KDTree(x, balanced_tree=False, compact_nodes=False)
-    near = np.asarray(tree.query(x[suspects], NEIGHBOURS + 1)[1])
+    _, near = nearest(tree_of(x), x[suspects], NEIGHBOURS + 1)
     miss, around, usual = _contrast(residual, suspects, near)
     odd = np.abs(miss[:, 0]) > np.maximum(least, OVER_NEIGHBOURS * usual[:, 0])
     on_a_peak = around * np.sign(miss) > np.maximum(np.abs(miss) / 10, 3 * noise)

@@ -16,6 +16,7 @@ from sincfit.scattered.mosaic import Orders
 from sincfit.support.arrays import Floats, Mask, as_floats
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.options import as_orders
 from sincfit.support.threads import one_blas_thread
 
 MAX_ORDER = 4  # The blends have five continuous derivatives.
@@ -157,16 +158,7 @@ class ScatteredFit:
         return "\n".join(report.summary(self))
 
     def _orders(self, nu: Nu) -> Orders:
-        dimensions = len(self.coordinates)
-        orders = _whole_numbers(nu, dimensions)
-        # One number other than 0 would leave the axis in doubt.
-        is_vague = isinstance(nu, Integral) and any(orders)
-        if not orders or is_vague or min(orders) < 0 or sum(orders) > MAX_ORDER:
-            raise InputError(
-                f"nu must give a whole order for each of the {dimensions} axes, {MAX_ORDER} in all "
-                f"at most, such as {(1, 0, 0)[:dimensions]}, not {nu}"
-            )
-        return orders
+        return as_orders(nu, len(self.coordinates), MAX_ORDER)
 
     def _points(self, x: ArrayLike) -> Floats:
         points, given = as_floats(x, "x"), list(getattr(x, "columns", ()))

@@ -11,7 +11,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from sincfit.core.clouds import nearest, tree_of
+from sincfit.core.neighbours import nearest, tree_of
 from sincfit.scattered import residuals
 from sincfit.scattered.cells import SMALLEST_CELL, box_around, carry_a_plane, inside, within
 from sincfit.scattered.kriging import EXPONENT, LEVEL, NOISE, SCALE, Kriging, Site, stretches

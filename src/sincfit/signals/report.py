@@ -7,11 +7,10 @@ import numpy as np
 
 from sincfit.signals.channel import Channel
 from sincfit.signals.curve import Curve
+from sincfit.support.reports import LISTED, counted, listing
 
 if TYPE_CHECKING:
     from sincfit.signals.result import Fit
-
-LISTED = 3
 
 
 def summary(fit: "Fit") -> Iterator[str]:
@@ -76,11 +75,3 @@ def doubts(channel: Channel) -> Iterator[str]:
 def highest_frequency(curve: Curve) -> float:
     grid = np.linspace(0, 1, 257)
     return max(float(p.bandwidth(p.start + p.span * grid).max()) for p in curve.patches)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def listing(first_few: list[str], total: int) -> str:
-    return ", ".join(first_few) + ", ..." * (total > len(first_few))

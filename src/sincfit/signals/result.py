@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from os import PathLike
 from typing import Any
 
@@ -15,8 +14,8 @@ from sincfit.signals.channel import Channel
 from sincfit.signals.curve import Curve
 from sincfit.signals.timeline import Timeline
 from sincfit.support.arrays import Floats, Mask
-from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.options import as_count
 from sincfit.support.threads import one_blas_thread
 
 MAX_ORDER = 50
@@ -245,8 +244,4 @@ class Fit:
 
 
 def checked_order(nu: int, highest: int = MAX_ORDER) -> int:
-    if not isinstance(nu, Integral) or not 0 <= nu <= highest:
-        raise InputError(
-            f"the order of a derivative is a whole number from 0 to {highest}, not {nu}"
-        )
-    return int(nu)
+    return as_count(nu, "the order of a derivative", highest, least=0)
