@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 import sincfit
 from sincfit import lifting
-from sincfit.core.clouds import tree_of
+from sincfit.core.neighbours import tree_of
 
 RADII = {
     "flower": lambda t: 1 + 0.3 * np.cos(5 * t),

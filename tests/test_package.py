@@ -23,8 +23,14 @@ def python(*arguments, **options):
 
 
 def test_help_loads_nothing_heavy():
-    loaded = python("-c", "import sys, sincfit.cli.main; print(*sys.modules)").split()
-    assert not {"numpy", "pandas", "scipy", "matplotlib", "sympy", "torch"} & set(loaded)
+    script = """if True:
+        import atexit, sys
+        from sincfit.cli.main import main
+        atexit.register(lambda: print(*sys.modules))
+        main()"""
+    words = set(python("-c", script, "--help").split())
+    assert {"Usage:", "sincfit.cli.app"} < words
+    assert not {"numpy", "pandas", "scipy", "matplotlib", "sympy", "torch"} & words
 
 
 def test_only_networks_need_torch(tmp_path):
@@ -32,11 +38,25 @@ def test_only_networks_need_torch(tmp_path):
     np.savetxt(tmp_path / "in.xyz", np.exp(1j * np.arange(40)).view(float).reshape(-1, 2))
     script = """if True:
         import sys
-        from sincfit.cli.main import app
+        from sincfit.cli.app import app
         for words in "image in.png -o a.png --save m", "eval m -o b.png", "surface in.xyz -o c.svg":
             app(words.split(), standalone_mode=False)
         print(*sys.modules)"""
     assert "torch" not in python("-c", script, cwd=tmp_path).split()
+
+
+@pytest.mark.parametrize(
+    ("extra", "use"),
+    [
+        ("torch", "import sincfit.nerf"),
+        ("torch", "sincfit.embed([], [], smoother='network')"),  # before it looks at the data
+        ("sklearn", "import sincfit.adapters.sklearn"),
+    ],
+)
+def test_a_missing_extra_is_named(extra, use):
+    with pytest.raises(subprocess.CalledProcessError) as raised:
+        python("-c", f"import sys, sincfit; sys.modules['{extra}'] = None; {use}")
+    assert raised.value.stderr.endswith(f" -m pip install 'sincfit[{extra}]'\n")
 
 
 def test_every_public_name_imports():

@@ -29,6 +29,8 @@ USES = {
     "image": lambda image: image.render((9, 9)),
     "radiance": lambda field: field.render(field.cameras[0].resized(6, 6)).colour,
     "surface": lambda surface: surface(surface.centre + np.eye(surface.dimensions) / 2),
+    "band-limited": lambda f: (f.coefficients, f.gradient(f.bounds / 3)),
+    "learned": lambda f: (f.noise, f.freedom, f(f.bounds / 3)),
 }
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

@@ -18,6 +18,8 @@ KINDS = {
     "image": "sincfit:Image",
     "radiance": "sincfit.nerf:RadianceField",
     "surface": "sincfit:Surface",
+    "band-limited": "sincfit.lifting:BandLimited",
+    "learned": "sincfit.lifting:Learned",
 }
 
 

@@ -50,7 +50,7 @@ def test_a_video_scores_and_a_mesh(command, model, spheres, tmp_path):
     with Image.open(tmp_path / "orbit.gif") as film:
         assert film.n_frames == 5
     scores = command("nerf", "eval", model, spheres, "--per-view").out
-    assert scores.startswith("r_0: 3") and "on 3 held-out view(s)" in scores
+    assert scores.startswith("r_0: 3") and "on 3 held-out views" in scores
     command("nerf", "mesh", model, "-o", "mesh.ply", "--faces", 500)
     assert 200 < len(trimesh.load(tmp_path / "mesh.ply").faces) <= 500
 

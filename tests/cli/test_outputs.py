@@ -13,6 +13,8 @@ import soundfile
 from PIL import Image
 
 import sincfit
+from sincfit.loading import KINDS
+from sincfit.support.modelfiles import read_model
 
 TESTS = Path(__file__).parents[1]
 SAVED = {
@@ -25,8 +27,11 @@ SAVED = {
     "network": "nn/format-1",
     "denoiser": "nn/denoiser-format-1",
     "radiance": "nerf/format-1",
+    "band-limited": "lifting/format-1",
+    "learned": "lifting/learned-format-1",
 }
 TINY = "--width 8 --hidden-layers 1 --steps 2"
+LEAVES_FILES_OPEN = pytest.mark.filterwarnings("ignore::ResourceWarning")  # XlsxWriter, on failing
 # Each ends in the file that it writes.
 WRITING = [
     "fit in.csv --rows 1:40 -o out.csv",
@@ -43,6 +48,7 @@ WRITING = [
     "analyse bspline1 --plot out.svg",
     "eval picture --plot out.png",
     *[f"eval series --points 9 -o out.{end}" for end in ("parquet", "npy", "npz")],
+    pytest.param("eval series --points 9 -o out.xlsx", marks=LEAVES_FILES_OPEN),
     *[f"nerf render radiance --frames 2 -o out.{end}" for end in ("gif", "webp", "mp4")],
     "nerf mesh radiance -o out.glb",
 ]
@@ -155,3 +161,19 @@ def test_eval_tabulates_any_result_or_describes_it_and_says_what_to_do(command, 
         assert run.err.startswith(("Add -o", "Next, "))
     else:
         assert len(run.table()) and run.err.startswith(summary)
+
+
+def test_every_kind_is_given_to_eval(folder):
+    assert {read_model(name).kind for name in SAVED} == set(KINDS)
+
+
+@pytest.mark.parametrize("name", SAVED)
+@pytest.mark.parametrize("wish", ["--plot out.png", "-o out.csv", "-o out.png", "-o out.ply"])
+def test_eval_writes_any_result_or_says_why_not(command, folder, name, wish):
+    output = Path(wish.split()[1])
+    run = command("eval", name, *wish.split())
+    if output.exists():
+        assert run.code == 0 and run.out.endswith(f"Wrote {output}\n")
+    else:
+        assert run.code == 1 and "; " in run.err
+        assert last_line(run).startswith((f"sincfit: {name}: ", f"sincfit: {output}: "))

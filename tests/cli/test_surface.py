@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import trimesh
 
-from sincfit.core.clouds import unit
+from sincfit.core.vectors import unit
 
 SURVEY = np.array([512434, 5405590, 348.5])
 
@@ -45,6 +45,7 @@ def test_curves_and_denoised_points(command, tmp_path):
     ("points", "options", "message"),
     [
         (np.outer(np.arange(30) / 7, [1, 2, 3]), [], "in.xyz: the points lie on one straight line"),
+        (sphere() * [1, np.nan, 1], [], "in.xyz: too few points: y is missing from 400 of the 400"),
         (sphere(), ["-o", "out.svg"], "out.svg"),
         (sphere(2), ["--faces", 500, "-o", "c.svg"], "no faces"),
         (sphere(), ["--denoised", "in.xyz"], "overwrite"),

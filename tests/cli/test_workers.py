@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import pickle
 import socket
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
@@ -146,22 +145,3 @@ def test_python_users_get_the_same_through_joblib(cluster):
         fits = joblib.Parallel()(joblib.delayed(sincfit.fit)(t, y) for y in records)
     for f, y in zip(fits, records, strict=True):
         assert_array_equal(f(t, nu=1), sincfit.fit(t, y)(t, nu=1))
-
-
-@pytest.mark.parametrize(
-    ("kind", "use"),
-    [
-        ("signals", lambda f: f.std(np.mean(f.domain))),
-        ("scattered", lambda f: f.std(f.x[:5])),
-        ("dynamics", lambda model: model.simulate(model.runs[0].states[0], [0, 0.1])),
-        ("embedding", lambda attractor: attractor.points),
-        ("images", lambda image: image.render((9, 9))),
-        ("surfaces", lambda surface: surface.normals(np.ones((1, surface.dimensions)))),
-    ],
-)
-def test_results_pickle_even_after_use(kind, use):
-    result = sincfit.load(Path(__file__).parents[1] / kind / "format-1.safetensors")
-    expected, text = use(result), repr(result)
-    copy = pickle.loads(pickle.dumps(result))
-    assert_array_equal(use(copy), expected)
-    assert repr(copy) == text

@@ -82,7 +82,8 @@ def test_the_units_and_the_place_of_a_scene_change_nothing(spheres):
         )
         for v in scene.train
     ]
-    near, far = (nerf.train(each, steps=5, holdout=0) for each in (scene, nerf.Scene(views, ())))
+    scenes = scene, nerf.Scene(views, ())
+    near, far = (nerf.train(each, steps=5, holdout_every=0) for each in scenes)
     assert_allclose(picture(far), picture(near), atol=2e-3)
 
 
@@ -172,8 +173,8 @@ def test_a_poor_fit_is_called_so(spheres):
         ({"model": "grid"}, "use hybrid or plain"),
         ({"activation": "swish"}, "unknown activation"),
         ({"seconds": 0}, "seconds must"),
-        ({"holdout": 1}, "nothing to train on"),
-        ({"holdout": 0.1}, "one view in"),
+        ({"holdout_every": 1}, "nothing to train on"),
+        ({"holdout_every": 0.1}, "holdout_every"),
         ({"downscale": 0.5}, "downscale must"),
     ],
 )

@@ -6,15 +6,12 @@ from numpy.typing import ArrayLike
 
 import sincfit
 from sincfit.support.arrays import Floats
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, require_extra
 
-try:
-    from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-    from sklearn.utils.validation import check_is_fitted, validate_data
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "this adapter needs scikit-learn; run: pip install 'sincfit[sklearn]'"
-    ) from error
+require_extra("sklearn", "sklearn", "the scikit-learn adapter")
+
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, validate_data  # noqa: E402
 
 
 class SincRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -14,7 +14,6 @@ from sincfit.cli.groups import grouped
 from sincfit.cli.outputs import Outputs, working_on
 from sincfit.cli.printing import shows_progress, suggest
 from sincfit.cli.reading import Dialect, Selection, labels_of
-from sincfit.support.errors import require_extra
 
 
 @many_files(TABLES)
@@ -50,8 +49,6 @@ def embed(
     """Reconstruct a record's attractor, and say if it is chaotic."""
     from sincfit.cli.tables import check_table, write_attractor
 
-    if smoother == "network":
-        require_extra("torch", "torch", "--smoother network")
     outputs = Outputs(output, plot, save)
     outputs.check(file)
     check_table(output)

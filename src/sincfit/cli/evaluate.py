@@ -23,12 +23,15 @@ KINDS = {
     "Model": "system of equations",
     "RadianceField": "radiance field",
     "Denoiser": "denoiser",
+    "BandLimited": "band-limited function",
+    "Learned": "band-limited function",
 }
 TABULATED = "series", "map", "attractor", "table's network"
 ELSEWHERE = {
     "system of equations": "use `sincfit simulate` to run it",
     "radiance field": "use `sincfit nerf render` for views, or `sincfit nerf mesh`",
     "denoiser": "apply it in Python, as sincfit.load(path)(image)",
+    "band-limited function": "evaluate it in Python, as sincfit.load(path)(points)",
 }
 
 
@@ -57,15 +60,20 @@ def evaluate(
         if kind in ELSEWHERE and (output or (plot and not hasattr(result, "plot"))):
             raise InputError(f"this holds a {kind}; {ELSEWHERE[kind]}")
         wish.check(kind, output)
-    write, draw = _writer(output, wish, kind, result) if output else None, None
-    if kind == "series":
-        from sincfit.cli.tables import series_plot
-
-        draw = series_plot(result, wish)
+    write = _writer(output, wish, kind, result) if output else None
+    draw = naming(model)(_plotter(wish, kind, result)) if plot else None
     outputs = Outputs(output, plot)
     notes = outputs.write(result, write, draw)
     hint = f"Next, {ELSEWHERE[kind]}." if kind in ELSEWHERE else "Add -o OUT to write it."
     outputs.report(notes, repr(result), hint=hint)
+
+
+def _plotter(wish: Wish, kind: str, result: Any) -> Any:
+    if kind != "series":
+        return result.plot
+    from sincfit.cli.tables import series_plot
+
+    return series_plot(result, wish)
 
 
 def _writer(path: Path, wish: Wish, kind: str, result: Any) -> Writer:

@@ -8,6 +8,7 @@ import numpy as np
 from sincfit.cli.wishes import TableWish, Wish
 from sincfit.support.arrays import Floats, as_positive
 from sincfit.support.errors import InputError
+from sincfit.support.reports import counted
 
 USUAL_POINTS = 10_000  # in all, where nothing says how many
 MOST_POINTS = 5 * 10**7
@@ -46,7 +47,6 @@ def scale_factor(scale: float | None) -> float:
 def _lengths(size: str, count: int) -> list[int]:
     parts = re.split(r"\s*[x×X*,]\s*", size.strip())
     if len(parts) != count or not all(re.fullmatch(r"[1-9][0-9]{0,11}", part) for part in parts):
-        raise InputError(
-            f"--size needs {count} whole number(s), such as {'x'.join(['512'] * count)}"
-        )
+        example = "x".join(["512"] * count)
+        raise InputError(f"--size needs {counted(count, 'whole number')}, such as {example}")
     return [int(part) for part in parts]

@@ -11,6 +11,7 @@ from sincfit.cli.checkpoints import checkpoint_for, resumable
 from sincfit.cli.outputs import Outputs, working_on
 from sincfit.cli.printing import say, say_notes, shows_progress
 from sincfit.support.errors import InputError
+from sincfit.support.reports import counted
 
 if TYPE_CHECKING:
     from sincfit.nerf import RadianceField
@@ -68,7 +69,7 @@ def train(
                 activation=activation,
                 width=width,
                 hidden_layers=hidden_layers,
-                holdout=holdout_every,
+                holdout_every=holdout_every,
                 downscale=downscale,
                 checkpoint=checkpoint,
                 device=device,
@@ -102,7 +103,7 @@ def render(
     # The photographs that the poses belong to have the same names as their renderings.
     read = [model, poses, *named_images(poses)] if poses else [model]
     write_views(field, cameras, output, depth, read)
-    Outputs(output).report([], _doubted(f"Rendered {len(cameras):,} view(s)", field))
+    Outputs(output).report([], _doubted(f"Rendered {counted(len(cameras), 'view')}", field))
 
 
 def mesh(

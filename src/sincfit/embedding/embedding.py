@@ -19,7 +19,7 @@ from sincfit.signals.fitting import fit_series
 from sincfit.signals.inputs import measurements
 from sincfit.signals.result import Fit
 from sincfit.support.arrays import Floats
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, require_extra
 from sincfit.support.options import Seed, as_count
 from sincfit.support.reports import warn_of
 from sincfit.support.threads import one_blas_thread
@@ -101,6 +101,8 @@ def _check_options(method: str | None, dimension: int | None, smoother: object) 
         as_count(dimension, "the dimension", MOST_DIMENSIONS)
     if isinstance(smoother, Fit) or not (callable(smoother) or smoother in ("fit", "network")):
         raise InputError("smoother must be 'fit', 'network', or a function such as sincfit.fit")
+    if smoother == "network":
+        require_extra("torch", "torch", "the network smoother")
 
 
 def _trace(

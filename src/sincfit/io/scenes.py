@@ -14,6 +14,7 @@ from sincfit.io.reading import accessing
 from sincfit.io.transforms import SPLITS, Frame, read_transforms
 from sincfit.support.arrays import Mask
 from sincfit.support.errors import InputError, naming
+from sincfit.support.reports import counted
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class View:
         return self.camera.reduced(as_whole(downscale, "downscale")).size
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scene:
+    """Posed photographs, split for training and testing."""
+
     train: tuple[View, ...]
     test: tuple[View, ...]
     """Empty if the scene states no split."""
@@ -47,6 +50,10 @@ class Scene:
     """What was inferred or skipped, where a user should know."""
     files: tuple[Path, ...] = ()
     """The JSON files, images and masks, which no output may overwrite."""
+
+    def __repr__(self) -> str:
+        views = f"Scene of {counted(len(self.train), 'view')} to train on, {len(self.test)} to test"
+        return "\n".join([views, *(f"  note: {note}" for note in self.notes)])
 
 
 def read_scene(path: Path | str) -> Scene:

@@ -6,7 +6,9 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -146,7 +148,20 @@ def _write_xlsx(path: Path, columns: Columns, zone: str | None) -> None:
 
     if len(columns) > XLSX_COLUMNS:
         raise InputError(f"xlsx holds only {XLSX_COLUMNS:,} columns; write .csv or .parquet")
-    workbook = xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True})
+    # After a failure, XlsxWriter leaves its scratch files behind, and its archive open.
+    archive = BytesIO()
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}
+        workbook = xlsxwriter.Workbook(archive, options)
+        _add_sheet(workbook, columns, zone)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(*error.args[0].args) from error  # For safe_path to report.
+    path.write_bytes(archive.getbuffer())
+
+
+def _add_sheet(workbook: Any, columns: Columns, zone: str | None) -> None:
     sheet = workbook.add_worksheet()
     sheet.freeze_panes(1, 0)
     sheet.set_column(0, len(columns) - 1, 22)
@@ -160,10 +175,6 @@ def _write_xlsx(path: Path, columns: Columns, zone: str | None) -> None:
                 sheet.write_string(row, position, str(value))
             elif value == value:  # NaN stays an empty cell.
                 sheet.write_number(row, position, _Exact(value), styles[position])
-    try:
-        workbook.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from error  # The OSError inside, which safe_path reports.
 
 
 def _sheet_cells(values: NDArray[Any], zone: str | None) -> tuple[list[Any], str | None]:

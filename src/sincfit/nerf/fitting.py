@@ -33,7 +33,7 @@ from sincfit.support.options import Seed, as_count, as_rng
 from sincfit.support.reports import warn_of
 
 USUAL_STEPS, SCOUTING_STEPS = 3000, 400
-FEWEST_VIEWS, HOLDOUT = 3, 8
+FEWEST_VIEWS, HOLDOUT_EVERY = 3, 8
 
 
 def train(
@@ -45,7 +45,7 @@ def train(
     activation: str = "sinc",
     width: int | None = None,
     hidden_layers: int | None = None,
-    holdout: int = HOLDOUT,
+    holdout_every: int = HOLDOUT_EVERY,
     downscale: int | None = None,
     checkpoint: str | PathLike[str] | None = None,
     device: str | torch.device | None = None,
@@ -61,7 +61,7 @@ def train(
     model : "hybrid", a lattice with a small network on top, or "plain", the paper's network.
     activation : "sinc", "sine", "gaussian", "gabor", "finer", "hermite" or "relu".
     width, hidden_layers : the size of the network; 64 and 2, or for a plain one 128 and 4.
-    holdout : if the scene names no test views, one in this many is kept aside; 0 keeps none.
+    holdout_every : with no test views in the scene, one in this many is kept aside; 0 keeps none.
     downscale : divides the images' sides. By default they are brought down to about a megapixel.
     checkpoint : a file that the run is saved to as it goes, and resumes from if it exists.
     device : CUDA by default, when there is one.
@@ -78,7 +78,7 @@ def train(
     activation, size = as_activation(activation).name, _size(model, width, hidden_layers)
     place, seed = device_for(device), int(as_rng(rng).integers(2**63))
     scene = scene if isinstance(scene, Scene) else read_scene(Path(scene))
-    views = _training_views(scene, holdout)
+    views = _training_views(scene, holdout_every)
     factor = usual_downscale(views) if downscale is None else as_count(downscale, "downscale")
     pixels = Pixels(views, factor)
     space, held_out = find_space(pixels), len(scene.train) + len(scene.test) - len(views)
@@ -128,12 +128,12 @@ def _size(model: str, width: int | None, layers: int | None) -> tuple[int, int]:
     )
 
 
-def _training_views(scene: Scene, holdout: int) -> Sequence[View]:
-    if as_count(holdout, "holdout, the N of one view in N,", least=0) == 1:
-        raise InputError("holdout is 1, which leaves nothing to train on; give 0, or 2 or more")
+def _training_views(scene: Scene, every: int) -> Sequence[View]:
+    if as_count(every, "holdout_every", least=0) == 1:
+        raise InputError("holding out every view leaves nothing to train on; give 0, or 2 or more")
     views = list(scene.train)
-    if not scene.test and 0 < holdout <= len(views):
-        del views[::holdout]
+    if not scene.test and 0 < every <= len(views):
+        del views[::every]
     if len(views) < FEWEST_VIEWS:
         raise InputError(
             f"too few views: it needs {FEWEST_VIEWS} to train on, and has {len(views)}"

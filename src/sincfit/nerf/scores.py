@@ -13,6 +13,7 @@ from sincfit.nerf.rendering import Rendering
 from sincfit.support.arrays import Mask
 from sincfit.support.errors import InputError
 from sincfit.support.progress import progress_bar
+from sincfit.support.reports import counted
 
 WINDOW, DEVIATION = 11, 1.5  # of SSIM, as Wang and others (2004) set them
 
@@ -39,9 +40,9 @@ class Scores:
         return float(np.mean(self.ssims))
 
     def __repr__(self) -> str:
-        worst = int(np.argmin(self.psnrs))
+        worst, views = int(np.argmin(self.psnrs)), counted(len(self.names), "held-out view")
         return (
-            f"PSNR {self.psnr:.2f} dB, SSIM {self.ssim:.3f} on {len(self.names)} held-out view(s); "
+            f"PSNR {self.psnr:.2f} dB, SSIM {self.ssim:.3f} on {views}; "
             f"the worst is {self.names[worst]}, at {self.psnrs[worst]:.2f} dB"
         )
 

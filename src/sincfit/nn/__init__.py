@@ -1,11 +1,9 @@
 """Coordinate networks for PyTorch, and a trainer that needs no tuning."""
 
-from sincfit.support.errors import MissingExtraError
+# ruff: noqa: E402
+from sincfit.support.errors import require_extra
 
-try:
-    import torch  # noqa: F401
-except ModuleNotFoundError as error:
-    raise MissingExtraError("networks need PyTorch; run: pip install 'sincfit[torch]'") from error
+require_extra("torch", "torch", "a network")
 
 from sincfit.nn.activations import Activation, Finer, Gabor, Gaussian, Hermite, ReLU, Sinc, Sine
 from sincfit.nn.cardinal import sinc

@@ -24,6 +24,12 @@ def as_cloud(
     if len(x) > MOST_POINTS:
         raise InputError(f"{len(x):,} points is over the limit of {MOST_POINTS:,}; thin them out")
     rows = np.flatnonzero(np.isfinite(x).all(axis=1))
+    if len(rows) < min(len(x), FEWEST_POINTS[x.shape[1]]):
+        lacking = np.count_nonzero(~np.isfinite(x), axis=0)
+        raise InputError(
+            f"too few points: {'xyz'[lacking.argmax()]} is missing from {lacking.max():,} of the "
+            f"{len(x):,}; fill it in, or choose other columns"
+        )
     _require_enough(len(rows), x.shape[1])
     cloud = Cloud(x, _normals(normals, x), _colours(colours, x), np.ones(len(x)))[rows]
     # Only equal points share a projection on a direction whose parts have no common measure.

@@ -1,0 +1,49 @@
+"""The experiments and benchmarks are too slow to run, so their use of our names is only read."""
+
+import ast
+import inspect
+from pathlib import Path
+from pkgutil import resolve_name
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SCRIPTS = sorted([*ROOT.glob("experiments/*.py"), *ROOT.glob("benchmarks/*.py")])
+
+
+def imports(nodes):
+    """The full name behind each name that the script imports."""
+    found = {}
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            found |= {each.asname or each.name: each.name for each in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+    return found
+
+
+def ours(node, imported):
+    """What an expression such as `nn.fit` stands for, if it comes from sincfit."""
+    if isinstance(node, ast.Name) and imported.get(node.id, "").split(".")[0] == "sincfit":
+        return resolve_name(imported[node.id])
+    if isinstance(node, ast.Attribute) and (owner := ours(node.value, imported)) is not None:
+        return getattr(owner, node.attr)
+    return None
+
+
+def check_call(function, call):
+    signature = inspect.signature(function)
+    plain = [each for each in call.args if not isinstance(each, ast.Starred)]
+    named = {each.arg: each for each in call.keywords if each.arg}
+    is_whole = len(plain) + len(named) == len(call.args) + len(call.keywords)
+    (signature.bind if is_whole else signature.bind_partial)(*plain, **named)
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_script_uses_names_that_exist_with_arguments_that_fit(script):
+    nodes = list(ast.walk(ast.parse(script.read_text(encoding="utf-8"))))
+    imported = imports(nodes)
+    for node in nodes:
+        if isinstance(node, ast.Call) and (function := ours(node.func, imported)):
+            check_call(function, node)
+        ours(node, imported)
