@@ -20,6 +20,7 @@ from sincfit.io.sound import read_sound
 from sincfit.io.tables import read_table
 from sincfit.io.volumes import read_volume, write_volume
 from sincfit.io.writing import write_table
+from sincfit.support.errors import InputError
 
 VALUES = np.random.default_rng(0).random((400, 30, 3))
 POINTS = VALUES[0]
@@ -99,3 +100,23 @@ def test_sound_with_a_tag_or_no_stated_length_is_not_taken_for_damaged(tmp_path)
     )
     path.write_bytes(path.read_bytes().replace(b"Info", bytes(4)) + bytes(900))
     assert len(read(path)) >= VALUES.size
+
+
+def test_an_mp3_that_is_longer_than_it_seems_is_refused(tmp_path):
+    path, loud_then_silent = tmp_path / "a.mp3", np.pad(VALUES.ravel() - 0.5, (0, 200_000))
+    soundfile.write(path, loud_then_silent, 44_100, bitrate_mode="VARIABLE", compression_level=0.5)
+    data = path.read_bytes()
+    without_xing_frame = data[data.index(data[:2], 30) :]
+    for content in (without_xing_frame, data + data):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="only its start can be read; convert it"):
+            read_sound(path)
+
+
+def test_a_damaged_directory_hides_no_array(tmp_path):
+    write_table(path := tmp_path / "a.npz", COLUMNS)
+    data = bytearray(path.read_bytes())
+    data[data.index(b"PK\1\2") + 33] ^= 1  # in the length of the first entry's comment
+    path.write_bytes(data)
+    with pytest.raises(InputError, match="its directory is broken"):
+        read_table(path)

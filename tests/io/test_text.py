@@ -101,6 +101,8 @@ def test_headers(read, text, names, units):
         ("t,y\n0,ERR\n1,ERR\n2,ERR\n3,1\n4,2\n", [[0, nan], [1, nan], [2, nan], [3, 1], [4, 2]]),
         ("y\nNaN\n2\n3\nNaN\n", [[nan], [2], [3], [nan]]),
         ("Voltage\n1,5\n2\n0,25\n", [[1.5], [2], [0.25]]),
+        ("Voltage\n1,5\n2,05\n3,25\n", [[1.5], [2.05], [3.25]]),
+        ("t,count\n1,5\n3,25\n8,75\n", [[1, 5], [3, 25], [8, 75]]),
         ("Title\nRate,10\nx,y\n3,15\n1,12\n2,17\n", [[3, 15], [1, 12], [2, 17]]),
         ('t,y\n"0,5","1.234"\n"1,5","2.345"\n', [[0.5, 1234], [1.5, 2345]]),
         ("0,15\n1,12\n2,17\n", [[0, 15], [1, 12], [2, 17]]),
@@ -120,6 +122,9 @@ def test_gaps_and_marks(read, text, values):
         ("t;y\n1;1,234\n2;2,345\n", "'1,234' could have .* --decimal"),
         ("t;y\n1;1.234\n2;999\n", "'1.234' could have .* --decimal"),
         ("3,5\n2,25\n3,75\n", "'3,5' could be one number or two"),
+        ("1,5\n3,25\n8,75\n", "'1,5' could be one number or two"),
+        ("1,5\n2,05\n3,75\n", "'1,5' could be one number or two"),
+        ("Voltage\n1,5\n2,25\n3,75\n", "'1,5' could be one number or two"),
         ("t,y\n0,1,5\n1,2,5\n", "more cells than the 2 columns"),
         ("t,y\n0,998.5\n1,1,002.5\n2,997.5\n", "data row 2 has more cells"),
         ("t a b\n0 1.5 2\n10 3\n2 4.25 5\n", "'10 3' has 2 cells"),
@@ -139,6 +144,17 @@ def test_refusals_name_the_file_and_cause(read, text, message):
     assert "\n" not in str(caught.value)
 
 
+@pytest.mark.parametrize("uneven", [False, True])
+def test_a_long_log_of_integers_needs_no_header(read, uneven):
+    rng = np.random.default_rng(0)
+    steps, values = (
+        rng.integers(10, 11 + uneven, 500),
+        rng.integers(1024 if uneven else 5, size=500),
+    )
+    rows = np.c_[steps.cumsum(), values]
+    assert_array_equal(read("".join(f"{t},{y}\n" for t, y in rows)).frame, rows)
+
+
 def test_options_settle_ambiguity(read):
     assert_array_equal(read("t;y\n1;1,234\n", decimal=",").frame, [[1, 1.234]])
     assert_array_equal(read("t;y\n1;1,234\n", decimal=".").frame, [[1, 1234]])
@@ -156,10 +172,13 @@ def test_whatever_is_skipped_is_reported(read):
 
 
 @pytest.mark.parametrize("last", ["60,1.2", "60,1.25,3.000e-0", "60,1.25,3.0", "60,1.25,3\0\0\0"])
-def test_a_cut_off_last_row_is_skipped_aloud(read, last):
-    table = read("t,a,b\n" + "".join(f"{t},1.25,3.000e-05\n" for t in range(60)) + last)
-    assert_array_equal(table.frame, [[t, 1.25, 3e-5] for t in range(60)])
+def test_a_cut_off_last_row_is_skipped_only_in_a_table_too_long_to_be_typed(read, last):
+    lines = ["t,a,b", *(f"{t},1.25,3.000e-05" for t in range(1000)), last]
+    table = read("\n".join(lines))
+    assert_array_equal(table.frame, [[t, 1.25, 3e-5] for t in range(1000)])
     assert "which is cut off" in table.notes[0]
+    with pytest.raises(InputError, match="looks cut off; delete it, or end it with a line break"):
+        read("\n".join(lines[-60:]))
 
 
 @pytest.mark.parametrize(
@@ -169,8 +188,10 @@ def test_a_cut_off_last_row_is_skipped_aloud(read, last):
         ("0,1.5,1\n1,2.5,2\n2,3,", [2, 3, nan]),
         ("1,0.25\n2,0.5\n" * 30 + "3,1", [3, 1]),
         ("1,0.25\n" * 60 + "2,1\n", [2, 1]),
+        ("t,a,b\n0,1.5,1\n1,2.5,2\n2,3", [2, 3, nan]),
+        ("t a b\n0 1.5 1\n1 2.5 2\n2 3", [2, 3, nan]),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_whole_last_row_is_kept(read, text, last):
     assert_array_equal(read(text).frame.iloc[-1], last)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from sincfit.io.cells import ROWS_OF_HABIT, VALUES, Kind, ends_cut_short, kind_of
+from sincfit.io.cells import ROWS_OF_HABIT, VALUES, Kind, ends_cut_short, kind_of, quoted
 from sincfit.io.names import is_unit, names_time
 from sincfit.support.errors import InputError
 
@@ -15,6 +15,7 @@ from sincfit.support.errors import InputError
 COMMENT = r"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%(?![,;\t])|//)"
 RULE = r"[ \t|+:]*[-=_*~─]{3}[-=_*~─ \t|+:]*$|```.*"
 SPACES = " "  # As a separator: any run of spaces and tabs.
+MOST_TYPED_LINES = 1000
 
 _SUMMARY = re.compile(r"(?:grand )?total|sum|mean|average|avg|median|std|min|max|count", re.I)
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
@@ -93,7 +94,7 @@ class Heading:
 def split(text: str, separator: str) -> list[str]:
     if separator == SPACES:
         cells = _WORD.findall(text.replace("\u00a0", "'"))
-        return [quoted.strip() or word for quoted, word in cells]
+        return [enclosed.strip() or word for enclosed, word in cells]
     if '"' not in text:
         return [cell.strip() for cell in text.split(separator)]
     try:
@@ -130,9 +131,20 @@ def count_footer(lines: Sequence[Line], block: Block) -> int:
 
 
 def is_cut_off(lines: Sequence[Line], block: Block) -> bool:
-    """Whether the last line, which has no ending, is only the start of a row of data."""
+    """Whether the last line, which has no ending, is only the start of a row of data.
+
+    Someone who types a table may leave out its last cells or zeros too. So a short table keeps
+    the line, a very long one loses it, and between the two the user must say.
+    """
     rows = [line.cells for line in lines[-2 * ROWS_OF_HABIT :] if block.holds(line)]
-    return block.holds(lines[-1]) and ends_cut_short(rows)
+    if len(rows) <= ROWS_OF_HABIT or not (block.holds(lines[-1]) and ends_cut_short(rows)):
+        return False
+    if len(lines) <= MOST_TYPED_LINES:
+        raise InputError(
+            f"the last line, {quoted(lines[-1].text)}, looks cut off; delete it, or end it with "
+            "a line break if it is whole"
+        )
+    return True
 
 
 def find_heading(above: Sequence[Line], block: Block, first_row: Line) -> Heading:

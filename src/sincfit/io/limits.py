@@ -8,6 +8,7 @@ MAX_ROWS = 50_000_000
 MAX_COLUMNS = 16_384
 MAX_CELLS = 500_000_000
 MAX_BYTES = 4 * 2**30
+_ZIP_ENTRY = b"PK\1\2"
 
 
 def check_shape(rows: int, columns: int) -> None:
@@ -29,5 +30,8 @@ def check_bytes(size: int) -> None:
 def check_archive(archive: zipfile.ZipFile) -> None:
     """Readers that stop short of a member's end would never come to its checksum."""
     check_bytes(sum(member.file_size for member in archive.infolist()))
+    # A wrong length in the directory makes the entries after it pass for a comment.
+    if any(_ZIP_ENTRY in member.comment for member in archive.infolist()):
+        raise zipfile.BadZipFile("its directory is broken")
     if archive.testzip() is not None:
         raise zipfile.BadZipFile("a checksum does not match")

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sincfit.io.cells import VALUES, Kind, kind_of, quoted
+from sincfit.io.cells import ROWS_OF_HABIT, VALUES, Kind, kind_of, quoted
 from sincfit.io.layout import SPACES, Line
 from sincfit.support.errors import InputError
 
 _CANDIDATES = ("\t", ";", "|", ",", SPACES)  # A tie goes to the earlier one.
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
+_INTEGER_PAIR = re.compile(r"([0-9]{1,19}),(0|[1-9][0-9]{0,18})")
+_ADJACENT_ROWS = 40  # Further down, the lines are only a sample.
 
 
 def parse_separator(option: str) -> str:
@@ -66,14 +68,15 @@ def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
         return True
     if decimal:
         return decimal == ","
-    leading = [text.split(",")[0] for text in rows]
-    counts_up = all(map(str.isdigit, leading)) and all(
-        int(later) > int(earlier) for earlier, later in pairwise(leading)
-    )
-    if counts_up and all("," in text for text in rows):
-        return False
-    if written:
+    pairs = [(int(m[1]), int(m[2])) for text in rows if (m := _INTEGER_PAIR.fullmatch(text))]
+    steps = [later - earlier for (earlier, _), (later, _) in pairwise(pairs)]
+    could_be_timed = len(pairs) == len(rows) and all(step > 0 for step in steps)
+    if written and not could_be_timed:
         return True
+    # So many fractions would include some such as ,05.
+    are_many = sum(value > 9 for _, value in pairs) >= ROWS_OF_HABIT
+    if not written and could_be_timed and (are_many or len(set(steps[:_ADJACENT_ROWS])) == 1):
+        return False
     example = next(text for text in rows if "," in text)
     raise InputError(
         f"{quoted(example)} could be one number or two; give --decimal , or --separator ,"

@@ -18,6 +18,8 @@ _BLOCK_FRAMES = 2**14  # The Vorbis encoder overflows the stack on one long writ
 _NOTICEABLE_PEAK = 1.01  # A fit to a normalised recording overshoots a little.
 _UNKNOWN_FRAMES = 2**63 - 1
 _STREAMED_BYTES = 0x7F000000  # Writers to a pipe declare at least this, for want of a length.
+_MP3_FRAME = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
+_PADDING_FRAMES = 3  # An encoder may end with a few that hold no sound.
 
 _FORMATS = {
     ".wav": "WAV",
@@ -42,10 +44,15 @@ def read_sound(path: Path) -> Sound:
     import soundfile
 
     with naming(path), opened(path) as stream:  # libsndfile only says "System error".
+        # Reading an MP3 from memory shows how far the decoder got.
+        source = io.BytesIO(stream.read()) if path.suffix.lower() == ".mp3" else path
+        stream.seek(0)
         try:
-            with soundfile.SoundFile(path) as file:
+            with soundfile.SoundFile(source) as file:
                 _check_header(file.frames, file.channels, file.extra_info)
                 samples = file.read(file.frames, dtype="float32", always_2d=True)
+                if file.format == "MP3" and isinstance(source, io.BytesIO):
+                    _check_all_is_decoded(source.read())
                 if _lost_samples(file.format, file.extra_info, file.frames - len(samples), stream):
                     raise InputError("the sound is cut off or damaged; copy or save it again")
                 sound = Sound(samples, file.samplerate, file.subtype)
@@ -112,6 +119,16 @@ def _check_header(frames: int, channels: int, log: str) -> None:
         raise InputError(
             f"{frames * channels:,} samples is over the limit of {MAX_SAMPLES:,}; "
             "split the recording"
+        )
+
+
+def _check_all_is_decoded(rest: bytes) -> None:
+    """libsndfile stops an MP3 at its stated or guessed length, even if more frames follow."""
+    goes_on = _MP3_FRAME.match(rest) or rest.startswith(b"ID3")
+    if goes_on and len(_MP3_FRAME.findall(rest)) > _PADDING_FRAMES:
+        raise InputError(
+            "the MP3 does not state its whole length, so only its start can be read; "
+            "convert it to WAV or FLAC"
         )
 
 
