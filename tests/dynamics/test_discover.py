@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import sympy
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.integrate import solve_ivp
+from scipy.integrate import odeint, solve_ivp
 from scipy.interpolate import make_smoothing_spline
 
 import sincfit
@@ -176,7 +176,7 @@ def test_noise_and_undersampled_records_are_refused(x):
     "x",
     [
         np.cumsum(noisy(np.zeros((300, 2)), 1), axis=0),
-        LORENZ.simulate([-8, 7, 27], 0.5 * np.arange(300)),
+        LORENZ.simulate([-8, 7, 27], 0.4 * np.arange(300)),
         noisy(LORENZ.simulate([-8, 7, 27], 0.02 * np.arange(300))[:, :2], 0.1),
     ],
     ids=["random walk", "sparse", "hidden state"],
@@ -198,6 +198,22 @@ def test_a_state_that_never_moves_makes_terms_ambiguous():
     verdict = sincfit.discover(T, noisy(np.c_[np.ones_like(x), x], 0.01)).verdict
     assert verdict.level == "ambiguous"
     assert verdict.rivals
+
+
+def test_a_long_chaotic_record_has_honest_standard_errors():
+    # Halvorsen's flow folds sharply. One exact orbit through all this is 19 errors off.
+    def halvorsen(x, _):
+        return [-1.4 * x[i] - 4 * x[i - 2] - 4 * x[i - 1] - x[i - 2] ** 2 for i in range(3)]
+
+    t = 0.04 * np.arange(20_000)
+    x = odeint(halvorsen, [-5.0, 0, 0], t, rtol=1e-11, atol=1e-11)
+    noise = 0.03 * x.std() * np.random.default_rng(0).standard_normal(x.shape)
+    model = sincfit.discover(t, x + noise, names=["x", "y", "z"])
+    for name, side in zip("xyz", halvorsen(sympy.symbols("x y z"), 0), strict=True):
+        truth, errors = side.as_coefficients_dict(), model.standard_errors[name]
+        assert set(model.coefficients[name]) == set(truth)
+        for term, value in model.coefficients[name].items():
+            assert abs(value - truth[term]) < 4 * errors[term] < 0.01
 
 
 def test_a_blow_up_is_reported_with_its_time():

@@ -43,7 +43,7 @@ def test_sensitivities_match_differences():
 @pytest.mark.parametrize("slip", [0, 0.3])
 def test_the_banded_chain_matches_dense_algebra(slip):
     rng, t = np.random.default_rng(1), np.linspace(0, 5, 12)
-    record = Record.of(t, np.c_[np.sin(t), np.cos(t)], np.zeros((12, 0)), ["a", "b"])
+    record = Record.of(t, np.c_[np.sin(t), np.cos(t)], np.zeros((12, 0)), ["a", "b"], None, False)
     nodes = nodes_of([record, record], 1, 100)
     nodes = replace(nodes, count=nodes.count * (rng.random(nodes.count.shape) > 0.2))
     n = len(nodes.left)

@@ -33,6 +33,8 @@ from sincfit.support.threads import one_blas_thread
 SEARCH_NODES, SEARCH_CELLS = 3000, 6 * 10**7
 # The least nodes a record, where it has the samples: for the search, and for the final estimate.
 COARSE, FINE = 128, 1024
+# The curves only start the joint estimate, so past this many samples they seek no tones or warps.
+MANY_SAMPLES = 2500
 MOST_RIVALS = 4
 
 
@@ -104,7 +106,8 @@ def discover(
     # Trial models overflow all the time, and are recognised by their results.
     with one_blas_thread(), np.errstate(all="ignore"), progress_count(progress) as report:
         report("smoothing")
-        records = [Record.of(*record, given.names, hold) for record in given.records]
+        steady = method == "joint" and sum(len(t) for t, _, _ in given.records) > MANY_SAMPLES
+        records = [Record.of(*record, given.names, hold, steady) for record in given.records]
         _require_dynamics(records)
         coarse = nodes_of(records, order, COARSE)
         search = _search(coarse, offered, generator, lambda: report("trying models"))

@@ -1,6 +1,5 @@
 """A system of differential equations: printing it, and running it."""
 
-import itertools
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,14 +11,10 @@ import sympy
 from numpy.typing import ArrayLike
 
 from sincfit.dynamics.inputs import exact_inputs
+from sincfit.dynamics.integration import integrated
 from sincfit.dynamics.variables import Variables
 from sincfit.support.arrays import Floats, as_floats
-from sincfit.support.errors import InputError, SimulationError
-
-# A state has blown up at this many times its usual size; or at less, if time then stands still.
-HUGE, LARGE = 1e100, 1e3
-# A run stops as soon as its pace shows that it would pass this budget.
-STEPS, STEPS_AN_OUTPUT, CHECK_EVERY = 2_000_000, 100, 20_000
+from sincfit.support.errors import InputError
 
 Inputs = Callable[[float], ArrayLike] | ArrayLike | None
 
@@ -73,7 +68,7 @@ class Equations:
             drive = np.atleast_1d(inputs(t)) if inputs and names else ()
             if len(drive) != len(names):
                 raise InputError(f"inputs must give {len(names)} values, not {len(drive)}")
-            return np.array(function(*np.asarray(x, float), *drive, t), float)
+            return np.array(function(*np.asarray(x, float).flat, *drive, t), float)
 
         return rates
 
@@ -81,8 +76,6 @@ class Equations:
         self, x0: ArrayLike, t: ArrayLike, *, inputs: Inputs = None, scale: Floats | None = None
     ) -> Floats:
         """The states at the times, starting from `x0` at the first. `scale` is their usual size."""
-        from scipy.integrate import LSODA
-
         start, times = np.atleast_1d(as_floats(x0, "x0")), as_floats(t, "t")
         states = self.variables.states
         if start.shape != (len(states),) or not np.isfinite(start).all():
@@ -100,40 +93,8 @@ class Equations:
         rates = self.rhs(inputs)
         # Inputs may change at any sample, so no step may pass over one.
         longest = np.abs(np.diff(times)).max(initial=0) if self.variables.inputs else 0
-        result = np.tile(start, (len(times), 1))
-        done = int(np.count_nonzero(times == times[0]))
-        solver = LSODA(
-            rates,
-            times[0],
-            start,
-            times[-1],
-            rtol=1e-10,
-            atol=1e-12 * size,
-            max_step=longest or np.inf,
-        )
-        along, checked = direction * times, times[0]
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            for step in itertools.count(1):
-                if done == len(times):
-                    return result
-                before, was = solver.t, solver.y.copy()
-                solver.step()
-                if cause := _trouble(solver, before, was, size, times[0]):
-                    break
-                reached = int(along.searchsorted(direction * solver.t, "right"))
-                if reached > done:
-                    result[done:reached] = solver.dense_output()(times[done:reached]).T
-                    done = reached
-                if step % CHECK_EVERY == 0:
-                    pace, checked = abs(solver.t - checked) / CHECK_EVERY, solver.t
-                    if abs(times[-1] - solver.t) > pace * (
-                        STEPS + STEPS_AN_OUTPUT * len(times) - step
-                    ):
-                        cause = "needs too many steps, so it was stopped"
-                        break
-        raise SimulationError(
-            f"the solution {cause} near t = {solver.t:.6g}", solver.t, result[:done]
-        )
+            return integrated(rates, start, times, size, longest)
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
@@ -153,18 +114,6 @@ class Equations:
     def __getstate__(self) -> dict[str, Any]:
         """Compiled functions cannot be pickled, and are quickly made again."""
         return {"variables": self.variables, "sides": self.sides, "held": self.held}
-
-
-def _trouble(solver: Any, before: float, was: Floats, size: Floats, first: float) -> str | None:
-    large = np.abs(was / size).max()
-    stalled = solver.status == "failed" or abs(solver.t - before) <= 1e-13 * abs(solver.t - first)
-    if solver.status == "finished" and np.isfinite(solver.y).all():
-        return None
-    if large > HUGE or (large > LARGE and (stalled or not np.isfinite(solver.y).all())):
-        return "blows up"
-    if not np.isfinite(solver.y).all() or solver.status == "failed":
-        return "leaves the range where its equations are defined"
-    return None
 
 
 def term_text(term: sympy.Expr) -> str:

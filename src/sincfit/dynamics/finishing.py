@@ -15,6 +15,8 @@ from sincfit.support.arrays import Floats, Mask
 
 # Shares of the derivative that the slip passes through on the way down to its own value.
 EASING = (0.05, 0.003)
+# A run may stretch errors by this over the count of nodes, since a longer record has sharper folds.
+STRETCH, LEAST_STRETCH = 1e9, 1e3
 CHUNK = 2**16
 
 
@@ -28,6 +30,7 @@ def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate | None:
         whole = Estimate.at(
             problem, estimate.free, estimate.weights, nodes.start, substeps, eased[0]
         )
+        whole = _in_short_runs(whole)
         for each in eased:
             whole = whole.with_noise(each).refined(3, enough=len(nodes.t) / 20)
         whole = (
@@ -36,6 +39,24 @@ def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate | None:
         if whole.step[2] < 1 + 1e-3 * len(nodes.t):
             return whole
     return None
+
+
+def _in_short_runs(estimate: Estimate) -> Estimate:
+    """Unlinked wherever the flow has stretched small errors a great deal since the last cut.
+
+    One exact orbit through a long chaotic record hangs on a few folds, where no linearisation
+    holds. It converges slowly, to coefficients that are many standard errors off.
+    """
+    nodes = estimate.problem.nodes
+    flows = estimate.chain.links.by_states * nodes.spread / nodes.spread[:, None]
+    since_cut = unit = np.eye(len(nodes.spread))
+    linked, most = nodes.linked.copy(), max(STRETCH / len(nodes.t), LEAST_STRETCH)
+    for node, flow in zip(nodes.left.tolist(), flows, strict=True):
+        since_cut = flow @ (since_cut if linked[node - 1] else unit)
+        linked[node] = np.vdot(since_cut, since_cut) < most**2
+    if np.array_equal(linked, nodes.linked):
+        return estimate
+    return estimate.moved(problem=replace(estimate.problem, nodes=nodes.relinked(linked)))
 
 
 def equations_at(estimate: Estimate) -> Equations:

@@ -39,10 +39,10 @@ class Model:
     """
 
     system: Equations
-    verdict: Verdict
+    verdict: Verdict  # how far to trust the equations
     runs: tuple[Run, ...]
     noise: dict[str, float]  # the deviation of each state's measurements
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # what was chosen or set aside on the way
     several: bool  # whether the records came as a list
 
     @property
@@ -52,6 +52,7 @@ class Model:
 
     @property
     def coefficients(self) -> dict[str, dict[sympy.Expr, float]]:
+        """For each state, the coefficient of each term."""
         return self._by_term(lambda summand: summand.coefficient)
 
     @property
@@ -61,6 +62,7 @@ class Model:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Of the states, in the order that `simulate` takes and returns them."""
         return self.system.variables.states
 
     @property
@@ -70,6 +72,7 @@ class Model:
 
     @property
     def derivatives(self) -> Floats | list[Floats]:
+        """Those of `states`, from the equations."""
         return self._each([run.derivatives for run in self.runs])
 
     @property
@@ -93,6 +96,7 @@ class Model:
         return self.system.simulate(x0, t, inputs=inputs, scale=self.scale)
 
     def to_latex(self) -> str:
+        """The equations and their standard errors, as an `aligned` environment."""
         return self.system.latex()
 
     def to_json(self) -> str:

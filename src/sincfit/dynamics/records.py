@@ -36,9 +36,15 @@ class Record:
 
     @classmethod
     def of(
-        cls, t: Floats, y: Floats, inputs: Floats, names: Sequence[str], hold: bool | None = None
+        cls,
+        t: Floats,
+        y: Floats,
+        inputs: Floats,
+        names: Sequence[str],
+        hold: bool | None,
+        steady: bool,
     ) -> "Record":
-        smooth = fit_series(measurements(t, y, names=names))
+        smooth = fit_series(measurements(t, y, names=names), steady=steady)
         drives = [measured_input(t, values, hold) for values in inputs.T]
         curves, held = tuple(curve for curve, _ in drives), tuple(held for _, held in drives)
         return cls(t, np.where(smooth.outliers, np.nan, y), smooth, curves, held)
@@ -147,6 +153,9 @@ class Nodes:
         if substeps not in self._drives:
             self._drives[substeps] = self.drive_over(self.left, self.steps, substeps)
         return self._drives[substeps]
+
+    def relinked(self, linked: Mask) -> "Nodes":
+        return replace(self, _drives={}, linked=linked)
 
     def thinned(self, most: int, stretches: int = 8) -> "Nodes":
         """At most `most` nodes, in a few stretches from all over the records."""

@@ -30,35 +30,38 @@ MOST_PROBED_STATES = 6
 
 @dataclass(frozen=True)
 class Rival:
-    """Another model that the data do not rule out. `gap` is its score less the answer's."""
+    """Another model that the data do not rule out."""
 
-    equations: Equations
-    gap: float
+    equations: Equations  # print them, or simulate them
+    gap: float  # its score less the answer's
 
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """`level` is "good", "ambiguous", "approximate" or "poor"; `reasons` say why it is not good."""
+    """How far to trust a model, and the evidence for that."""
 
     residual: tuple[float, ...]  # for each state, over the noise about its smooth curve
     slip: tuple[float, ...]  # for each equation, the share of the derivative that it misses
     prediction_error: float  # RMS on held-out stretches, over the states' spread
     prediction_noise: float  # the part of that which the noise alone would give
     horizon: float  # of those predictions
-    undersampled: bool
-    rivals: tuple[Rival, ...]
+    undersampled: bool  # whether the states move too far between samples to be followed
+    rivals: tuple[Rival, ...]  # other models that fit about as well
     missing_terms: tuple[str, ...]  # outside the library, that fit as well
 
     @property
     def at_noise_level(self) -> bool:
+        """Whether noise explains all that the equations miss."""
         return not any(self.slip) and max(self.residual) < EXCESS_NOISE
 
     @property
     def predicts(self) -> bool:
+        """Whether the model follows stretches that it was not fitted to."""
         return bool(self.prediction_error < np.hypot(POOR_PREDICTION, self.prediction_noise))
 
     @property
     def level(self) -> str:
+        """One of "good", "ambiguous", "approximate" and "poor"."""
         if self.undersampled or max(self.slip) > POOR_SLIP:
             return "poor"
         if not self.at_noise_level:
@@ -67,6 +70,7 @@ class Verdict:
 
     @property
     def reasons(self) -> tuple[str, ...]:
+        """Why the level is not "good"."""
         return tuple(self._reasons())
 
     def _reasons(self) -> Iterator[str]:
@@ -153,7 +157,7 @@ def _weights_without(estimate: Estimate, fold: np.ndarray) -> Floats:
     kept, linked = np.delete(np.arange(len(nodes.left)), fold), nodes.linked.copy()
     linked[nodes.left[fold]] = False
     rest = Links(
-        replace(nodes, linked=linked),
+        nodes.relinked(linked),
         links.by_states[kept],
         links.innovation[kept],
         links.by_coefficients[:, kept],

@@ -34,13 +34,13 @@ class ScatteredFit:
     channels. Points away from the data give NaN unless `extrapolate=True`.
     """
 
-    x: Floats
-    y: Floats
+    x: Floats  # the points, as given
+    y: Floats  # the values, as given
     domain: Floats  # (2, d): the low and the high corner of the box around the points
     layers: tuple[Layer, ...]
-    coordinates: tuple[str, ...]
-    names: tuple[str, ...]
-    stated_bandwidth: tuple[float, ...] | None = None
+    coordinates: tuple[str, ...]  # the names of the axes
+    names: tuple[str, ...]  # of the channels
+    stated_bandwidth: tuple[float, ...] | None = None  # for each axis, if one was given
 
     def __call__(self, x: ArrayLike, nu: Nu = 0, *, extrapolate: bool | None = None) -> Floats:
         """The values, or a partial derivative: `nu` has an order for each axis."""

@@ -40,14 +40,14 @@ class Fit:
     Times outside the data give NaN unless `extrapolate=True` or a period was stated.
     """
 
-    t: NDArray[Any]
-    y: Floats
+    t: NDArray[Any]  # the times, as given
+    y: Floats  # the values, as given
     timeline: Timeline
     channels: tuple[Channel, ...]
     labels: Labels
     skipped: tuple[int, ...]  # how many rows of each channel had no time, value or error
-    stated_bandwidth: float | None = None
-    stated_period: float | None = None
+    stated_bandwidth: float | None = None  # if one was given
+    stated_period: float | None = None  # if one was given, in the unit of time
     order: int = 0  # how many times it has been differentiated
 
     def __call__(self, t: ArrayLike, nu: int = 0, *, extrapolate: bool | None = None) -> Floats:
@@ -141,6 +141,7 @@ class Fit:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Of the channels."""
         return self.labels.channels
 
     @property
