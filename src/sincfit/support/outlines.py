@@ -38,11 +38,15 @@ def plot_mesh(mesh: "Trimesh", ax: Any) -> NDArray[np.object_]:
         shades = 0.3 + 0.7 * np.abs(normals @ LIGHT)[:, None]
         colours = shades * np.where(normals[:, 2:] < -0.1, to_rgb(BACK), paint)
         order = np.argsort(side * mesh.triangles_center[:, depth])
+        if mesh.is_volume:  # Its far side is hidden.
+            order = order[normals[order, 2] >= 0]
         corners = mesh.triangles[order][..., [across, up]]
         faces = PolyCollection(
             corners, facecolors=colours[order], antialiased=False, rasterized=True
         )
-        axis.add_collection(faces)
+        axis.add_collection(faces, autolim=False)  # Matplotlib would walk every triangle.
+        axis.update_datalim(mesh.bounds[:, [across, up]])
+        axis.autoscale_view()
         axis.set(xlabel="xyz"[across], ylabel="xyz"[up], axisbelow=True)
     return axes
 

@@ -51,6 +51,11 @@ def plot_analyses(analyses: Sequence[Analysis], ax: Any) -> NDArray[np.object_]:
     kernels.set(yscale="log", xlabel="ω/π")
     sums.set_xlabel("x, from the centre of each" if is_spread else "x")
     _set_limits(panels, [v.real for v, each in zip(curves, analyses, strict=True) if each.kernel])
+    for axis in grams, kernels:
+        low, high = axis.get_ylim()
+        if high > 100 * low:  # Minor ticks and typeset powers would take a third of the time.
+            axis.minorticks_off()
+            axis.yaxis.set_major_formatter("{x:g}")
     labels = [f"{each.name[:LONGEST_LABEL]}: {each.verdict}" for each in analyses]
     for text in shapes.legend(lines, labels, loc="upper left", fontsize="small").get_texts():
         text.set_parse_math(False)
