@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import symtable
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -16,7 +17,9 @@ def imports(nodes):
     found = {}
     for node in nodes:
         if isinstance(node, ast.Import):
-            found |= {each.asname or each.name: each.name for each in node.names}
+            for each in node.names:
+                package = each.name.split(".")[0]
+                found[each.asname or package] = each.name if each.asname else package
         elif isinstance(node, ast.ImportFrom):
             found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
     return found
@@ -43,6 +46,10 @@ def check_call(function, call):
 def test_a_script_uses_names_that_exist_with_arguments_that_fit(script):
     nodes = list(ast.walk(ast.parse(script.read_text(encoding="utf-8"))))
     imported = imports(nodes)
+    for module, _, name in (full.partition(".") for full in imported.values()):
+        if name and (sibling := script.with_name(f"{module}.py")) in SCRIPTS:
+            defined = symtable.symtable(sibling.read_text(encoding="utf-8"), module, "exec")
+            assert name in defined.get_identifiers()
     for node in nodes:
         if isinstance(node, ast.Call) and (function := ours(node.func, imported)):
             check_call(function, node)

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image, ImageOps
 
 from sincfit.io import rasters
-from sincfit.io.images import SUFFIXES, check_image_output, full_scale, read_image, write_image
+from sincfit.io.images import SUFFIXES, check_image_output, read_image, write_image
+from sincfit.io.rasters import full_scale
 from sincfit.support.errors import InputError
 
 

@@ -43,7 +43,8 @@ def image(
 ) -> None:
     """Fill an image's missing pixels, denoise it and resize it."""
     from sincfit.cli.renderings import image_writer
-    from sincfit.io.images import full_scale, holds_alpha, read_image
+    from sincfit.io.images import holds_alpha, read_image
+    from sincfit.io.rasters import full_scale
 
     wish = Wish(size=size, scale=scale)
     wish.check("image", output)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sincfit.cli.groups import given
 from sincfit.cli.reading import Dialect, Selection, refuse_with_coordinates
 from sincfit.io import images, sound, volumes
+from sincfit.io.rasters import full_scale
 from sincfit.nn import Field, Grid
 from sincfit.support.errors import InputError, naming
 
@@ -49,7 +50,7 @@ def quality(source: Source, field: Field) -> Iterator[str]:
     error = np.sqrt(np.mean(np.square(field.report.error))) if field.report else 0
     if source.about["kind"] == "image" and error:
         span = np.nanmax(source.y) - np.nanmin(source.y)  # Float images can exceed their scale.
-        peak = max(images.full_scale(source.about["dtype"]), float(span))
+        peak = max(full_scale(source.about["dtype"]), float(span))
         yield f"  PSNR about {20 * np.log10(peak / error):.1f} dB"
     elif source.about["kind"] == "sound" and error:
         yield f"  signal-to-error ratio about {20 * np.log10(source.y.std() / error):.1f} dB"

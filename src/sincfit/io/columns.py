@@ -11,6 +11,7 @@ from sincfit.io import dates
 from sincfit.io.cells import MISSING, Kind, kind_of, quoted
 from sincfit.io.names import hints_time, words
 from sincfit.io.numerals import find_decimal, strip_unit, to_numbers
+from sincfit.support.reports import counted
 
 _SAMPLE = 200
 # Garbled numbers beyond this share are a habit, such as <0.5 or (1.2), and not accidents.
@@ -56,7 +57,7 @@ def typed_column(column: "pd.Series[Any]", spelling: Spelling, *, is_first: bool
     if len(garbled) > max(1, _GARBLED_SHARE * len(cells)):
         fault = f"has {len(garbled)} cells that cannot be read, from {_first(garbled)}"
         return Column(values, read.unit, fault=fault)
-    count = "1 unreadable cell" if len(unread) == 1 else f"{len(unread)} unreadable cells"
+    count = counted(len(unread), "unreadable cell")
     note = f"has {count}, taken as missing, from {_first(unread)}"
     return Column(values, read.unit, f"{read.note}, and {note}" if read.note else note)
 

@@ -14,6 +14,7 @@ from sincfit.io.names import FORMULA, unique_names
 from sincfit.io.numerals import find_decimal
 from sincfit.io.rows import parse_rows, without_asides
 from sincfit.io.separators import find_separator
+from sincfit.support.reports import counted
 
 _END_BYTES = 2**20  # How much of each end of the file is examined.
 _SAMPLE_LINES = 100
@@ -128,5 +129,4 @@ def _unescaped(name: str) -> str:
 def _skipped(lines: Sequence[Line], where: str) -> list[str]:
     if not lines:
         return []
-    count = "1 line" if len(lines) == 1 else f"{len(lines)} lines"
-    return [f"skipped {count} {where}, from {quoted(lines[0].text.strip())}"]
+    return [f"skipped {counted(len(lines), 'line')} {where}, from {quoted(lines[0].text.strip())}"]

@@ -17,18 +17,6 @@ from sincfit.io.reading import decoding, opened
 from sincfit.support.errors import InputError, naming
 from sincfit.support.files import safe_path
 
-__all__ = [
-    "SUFFIXES",
-    "check_image_output",
-    "full_scale",
-    "holds_alpha",
-    "read_header",
-    "read_image",
-    "read_stored",
-    "upright",
-    "write_image",
-]
-
 _PILLOW_LIMIT_LOCK = threading.Lock()
 
 

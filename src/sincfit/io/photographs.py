@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from sincfit.io import images
+from sincfit.io.rasters import full_scale
 from sincfit.support.arrays import Mask
 from sincfit.support.errors import InputError, naming
 
@@ -51,7 +52,7 @@ def read_header(path: Path) -> Header:
 def read_rgba(path: Path, stated: Size, size: Size) -> NDArray[np.uint8]:
     """Straight RGBA of an image of the `stated` shape, averaged down to `size`."""
     pixels = _read_matched(path, stated)
-    white = images.full_scale(pixels.dtype)
+    white = full_scale(pixels.dtype)
     rgba = np.full((*pixels.shape[:2], 4), white, pixels.dtype)
     has_alpha = pixels.shape[2] % 2 == 0
     rgba[..., :3] = pixels[..., :-1] if has_alpha else pixels
