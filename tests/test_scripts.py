@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 import symtable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -27,11 +28,11 @@ def imports(nodes):
 
 def ours(node, imported):
     """What an expression such as `nn.fit` stands for, if it comes from sincfit."""
-    if isinstance(node, ast.Name) and imported.get(node.id, "").split(".")[0] == "sincfit":
-        return resolve_name(imported[node.id])
-    if isinstance(node, ast.Attribute) and (owner := ours(node.value, imported)) is not None:
-        return getattr(owner, node.attr)
-    return None
+    if not isinstance(node, ast.Name | ast.Attribute):
+        return None
+    first, *rest = ast.unparse(node).split(".")
+    name = ".".join([imported.get(first, ""), *rest])
+    return resolve_name(name) if re.fullmatch(r"sincfit(\.\w+)*", name) else None
 
 
 def check_call(function, call):
