@@ -20,10 +20,13 @@ LEAP = 6.0  # times the usual surprise in a step
 POLISH_GAINS = 5.0  # what moving a new break to its best place may yet bring
 
 
-def with_breaks(model: Model) -> Model:
-    """The model with the breaks that the evidence supports."""
+def with_breaks(model: Model, *, thorough: bool = True) -> Model:
+    """The model with the breaks that the evidence supports.
+
+    Uneven samples of a fast signal leap all the time. Unless `thorough`, that alone earns no refit.
+    """
     best = _polished(model) if model.terms.breaks else model
-    if 0 < len(leaps := _leaps(best)) <= MAX_BREAKS:
+    if 0 < len(leaps := _leaps(best)) <= MAX_BREAKS and (thorough or _stand_out(best, leaps)):
         terms = replace(best.terms, breaks=tuple(leaps))
         trial = best.refitted(terms, afresh=True)
         best = _polished(trial.well_padded()) if trial.score < best.score else best
@@ -67,6 +70,11 @@ def _leaps(model: Model) -> list[Break]:
     if not np.any((places >= MARGIN - 1) & (places <= len(steps) - MARGIN)):
         return []
     return [Break(float(t[place] + t[place + 1]) / 2, 0) for place in places]
+
+
+def _stand_out(model: Model, breaks: list[Break]) -> bool:
+    matrix, side = model.weigh(_columns(model, breaks))
+    return bool(np.any(side**2 > WORTH_KEEPING * matrix.diagonal()))
 
 
 def _next_breaks(model: Model) -> list[Break]:

@@ -239,7 +239,7 @@ def _highest_frequency(u: Floats) -> float:
 
 def _best_form(plain: Model, thorough: bool) -> Model:
     plain = on_sampling_clock(plain)
-    featured = with_breaks(plain)
+    featured = with_breaks(plain, thorough=thorough)
     if not thorough or featured.is_exact:
         return featured
     if (toned := with_tones(featured)) is not featured:
