@@ -136,8 +136,9 @@ class Nodes:
     def drive_at(self, nodes: Ints, t: Floats) -> Floats:
         """The inputs and the time (inputs + 1, n), at times in the records of the given nodes."""
         drive = np.empty((len(t), len(self.held) + 1))
-        for index in np.unique(self.record[nodes]):
-            own = self.record[nodes] == index
+        order = np.argsort(self.record[nodes], kind="stable")
+        indices, firsts = np.unique(self.record[nodes[order]], return_index=True)
+        for index, own in zip(indices, np.split(order, firsts[1:]), strict=False):
             drive[own] = self.records[index].drive(t[own])
         return drive.T
 
