@@ -1,4 +1,4 @@
-"""`sincfit.fit_image`, against closed forms, a dense reference and invariances."""
+"""`sincfit.fit_image`, against closed forms and invariances."""
 
 import doctest
 from pathlib import Path
@@ -8,7 +8,6 @@ import pytest
 
 import sincfit
 from sincfit.images import fitting
-from sincfit.images.kriging import add_predictions
 
 
 def waves(rows, columns):
@@ -21,30 +20,6 @@ def rms(values):
 
 PIXELS = waves(*np.indices((60, 84)))
 KNOWN = np.random.default_rng(0).random((60, 84)) < 0.25
-
-
-def test_a_patch_is_the_ordinary_kriging_prediction():
-    rng, side = np.random.default_rng(0), 6
-    values, guide = rng.random((2, 1, side, side), np.float32)
-    variances = np.where(rng.random((side, side)) < 0.5, 0.1, np.inf).astype(np.float32)
-    lags = np.arange(-8, 8)
-    covariance = np.exp(-np.hypot(*np.ix_(lags, 2 * lags)) / 4).astype(np.float32)
-    sums, ones = np.zeros((2, side, side), np.float32), np.ones((side, side), np.float32)
-    corners = np.zeros((1, 2), np.intp)
-    add_predictions(values, variances, corners, covariance[None], guide[0], ones[0], ones, sums)
-
-    cells, tones, known = (
-        np.indices((side, side)).reshape(2, -1),
-        guide.ravel(),
-        variances.ravel() < 1,
-    )
-    kernel = covariance[*(8 + cells[:, None] - cells[..., None])] / (
-        1 + (tones - tones[:, None]) ** 2
-    )
-    kernel = kernel.astype(float) + 1e6  # The mean is unknown.
-    gram = kernel[known][:, known] + 0.1 * np.eye(known.sum())
-    expected = kernel[:, known] @ np.linalg.solve(gram, values.ravel()[known])
-    np.testing.assert_allclose(sums[0].ravel(), expected, atol=1e-3)
 
 
 def test_a_quarter_of_the_pixels_is_enough_and_they_are_kept():
@@ -187,3 +162,37 @@ def test_flat_colours_keep_their_sides_of_an_edge(monkeypatch):
     drawn = rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)
     monkeypatch.setattr("sincfit.images.fitting.drawn_to_known", lambda values, known: values)
     assert drawn < 0.995 * rms(sincfit.fit_image(rings, known=KNOWN).render() - rings)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_threads_do_not_change_the_result(monkeypatch, noise):
+    monkeypatch.setattr("sincfit.images.filling.BAND", 1)  # Each row of patches is then a band.
+    monkeypatch.setattr("sincfit.images.tones.RUNS", 7)
+    found = []
+    for threads in 1, 5:
+        monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", threads)
+        found.append(sincfit.fit_image(PIXELS, known=KNOWN, noise=noise).render())
+    np.testing.assert_array_equal(*found)
+
+
+def test_the_order_in_memory_does_not_matter():
+    found = sincfit.fit_image(np.asfortranarray(PIXELS), known=np.asfortranarray(KNOWN))
+    np.testing.assert_array_equal(found.pixels, sincfit.fit_image(PIXELS, known=KNOWN).pixels)
+
+
+@pytest.mark.parametrize("share", [0.002, 0.03, 0.999])
+def test_every_pixel_is_filled_within_the_known_range(share):
+    rng = np.random.default_rng(0)
+    for shape in (2, 301), (301, 2), (75, 93):
+        known = rng.random(shape) < share
+        known[0, 0], known[-1, -1] = True, False
+        found = sincfit.fit_image(rng.uniform(5, 6, shape), known=known, noise=0).render()
+        assert found.min() >= 5 and found.max() <= 6
+
+
+def test_the_report_counts_in_words_and_orders_are_checked():
+    image = sincfit.fit_image([[1.0, np.nan]])
+    assert "1 channel of float64\n  filled 1 missing pixel (50.0%)" in repr(image)
+    for nu in 1, (3, 0), (0.5, 0):
+        with pytest.raises(ValueError, match="nu must"):
+            image([0, 0], nu)

@@ -5,128 +5,109 @@ Arrays have channels first, and values of order one.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage
 
 from sincfit.core.splines import Singles
-from sincfit.images.kriging import add_predictions
+from sincfit.images.kriging import SIDE, add_predictions
+from sincfit.images.lanes import LANES
+from sincfit.images.masks import grown
+from sincfit.images.priors import local_priors, plain_priors
+from sincfit.images.threads import in_threads
 from sincfit.support.arrays import Ints, Mask
 
-ROUNDS = 4
-SIDE, STRIDE = 12, 6  # of the patches, in pixels
-TRANSFORM, DEVIATION = 24, 5.5  # the side and the Gaussian window of a local spectrum
-TAPER = 1.5  # the power of the sine that blends patches
-BOOST = 0.25  # Estimates are too smooth, so the spectrum is raised above this frequency.
-BASE, FLOOR = 0.015, 0.005  # shares of a power law and of white noise, added to it
-SLOPE, KNEE = 1.7, 0.03  # of that power law
-CONTRAST, LEAST_CONTRAST = 3.0, 0.005  # Tones further apart, in local deviations, are less alike.
-FIRST_VARIANCE = 0.02  # of the first round's prior, which matters only against noise
-CHUNK = 512  # patches, to stay in the cache
-PAD = TRANSFORM
+# Each round's stride and shift, which differ so that rounds do not repeat errors. A stride of at
+# least 6 keeps every second row of patches apart; at most 8 gives each pixel a patch with data.
+LATTICES = (8, 0), (8, 4), (7, 1), (6, 3), (6, 0)
+NEAR = 2  # Known pixels further than this from every missing one add time but no accuracy.
+DEEP = 3  # Missing pixels further than this from every known one are deep in a hole.
+TAPER = 1.7  # the power of the sine that blends patches
+BAND, CHUNK = 512, 64  # patches: for a thread at a time, and to stay in the cache
+PAD = 2 * LANES  # room for the lanes that read a spectrum at the edge
 
 
 def filled(
     values: Singles, known: Mask, noise: float, advance: Callable[[float], object]
 ) -> Singles:
-    """Known pixels are kept if there is no noise. `advance` gets shares of the work."""
-    low = values.min((1, 2), keepdims=True, where=known, initial=np.inf)
-    high = values.max((1, 2), keepdims=True, where=known, initial=-np.inf)
-    estimate = np.where(known, values, np.float32(0))
-    variances = np.where(known, np.float32(noise**2), np.float32(np.inf))
-    # Deep in a hole, every second pixel is taken from the image at half the size.
-    is_deep = ~ndimage.maximum_filter(known, 7, mode="constant")[::2, ::2]
-    if is_deep.any():
-        coarse = filled(*_halved(estimate, known), noise, lambda share: None)
-        np.copyto(estimate[:, ::2, ::2], coarse, where=is_deep)
-        variances[::2, ::2][is_deep] = noise**2
-    given = np.pad(estimate, [(0, 0), (PAD, PAD), (PAD, PAD)])
-    variances = np.pad(variances, PAD, constant_values=np.inf)
-    is_wanted = np.ones_like(known) if noise else ~known
-    is_wanted = ndimage.maximum_filter(np.pad(is_wanted, PAD), SIDE, origin=-SIDE // 2)
+    """Fill `values`, which are zero where unknown. Known pixels are kept if there is no noise.
 
-    for turn in range(ROUNDS + 1):
-        corners = _corners(is_wanted, 2 * turn)
-        guide = np.pad(estimate[:3].mean(axis=0), PAD, mode="symmetric")
-        sums = np.zeros((len(given) + 1, *guide.shape), np.float32)
-        for first in range(0, len(corners), CHUNK):
-            chunk = corners[first : first + CHUNK]
-            covariances, contrasts = (
-                _local_priors(guide, chunk) if turn else _plain_priors(len(chunk))
-            )
-            add_predictions(given, variances, chunk, covariances, guide, contrasts, _window(), sums)
-            advance(len(chunk) / len(corners) / (ROUNDS + 1))
-        *totals, weights = sums[:, PAD:-PAD, PAD:-PAD]
-        is_new = (weights > 0) & (~known | bool(noise))
-        for channel, total in zip(estimate, totals, strict=True):
-            np.divide(total, weights, out=channel, where=is_new)
-        # Ringing beyond the darkest or the lightest pixel is almost never real.
-        estimate.clip(low, high, out=estimate)
-    return estimate
-
-
-def _halved(values: Singles, known: Mask) -> tuple[Singles, Mask]:
-    """Weighted means of the known pixels around every second one. Unknown `values` are zero."""
-
-    def blurred(image: Singles) -> Singles:
-        rows = ndimage.correlate1d(image, [1, 2, 1], axis=-2, mode="constant")[..., ::2, :]
-        return np.asarray(ndimage.correlate1d(rows, [1, 2, 1], axis=-1, mode="constant")[..., ::2])
-
-    weights = blurred(known.astype(np.float32))
-    return np.asarray(blurred(values) / np.maximum(weights, 1), np.float32), weights > 0
-
-
-def _corners(is_wanted: Mask, shift: int) -> Ints:
-    """Of the patches with a wanted pixel. The lattice shifts, so rounds do not repeat errors."""
-    first = PAD - SIDE - shift % STRIDE
-    return np.argwhere(is_wanted[first::STRIDE, first::STRIDE]) * STRIDE + first
-
-
-def _plain_priors(count: int) -> tuple[Singles, Singles]:
-    covariance = scipy.fft.irfft2(_spectra()[2])
-    return np.repeat(covariance[None], count, axis=0), np.full(count, 1e9, np.float32)
-
-
-def _local_priors(guide: Singles, corners: Ints) -> tuple[Singles, Singles]:
-    """Each patch's covariance, and the difference of tones that halves it."""
-    (boost, base, _), bell = _spectra(), _bell()
-    tops, lefts = (corners - (TRANSFORM - SIDE) // 2).T
-    views = sliding_window_view(guide, (TRANSFORM, TRANSFORM))[tops, lefts]
-    views -= np.tensordot(views, bell / bell.sum())[:, None, None]
-    views *= bell
-    variances = np.einsum("nij,nij->n", views, views) / np.sum(bell**2) + np.float32(1e-10)
-    transforms = scipy.fft.rfft2(views)
-    power = transforms.real**2 + transforms.imag**2
-    power /= power.mean(axis=(1, 2), keepdims=True) + np.float32(1e-20)
-    covariances = scipy.fft.irfft2(power * boost + base) * variances[:, None, None]
-    return covariances, CONTRAST * np.sqrt(variances) + LEAST_CONTRAST
-
-
-@cache
-def _spectra() -> tuple[Singles, Singles, Singles]:
-    """The factor on a local spectrum, the term added to it, and the first round's spectrum.
-
-    Their alternating signs move lag zero to the middle of the covariance.
+    `advance` gets shares of the work.
     """
-    rows, columns = np.ix_(scipy.fft.fftfreq(TRANSFORM), scipy.fft.rfftfreq(TRANSFORM))
-    squares, signs = rows**2 + columns**2, np.cos(np.pi * TRANSFORM * (rows + columns))
-    law = (squares + KNEE**2) ** -SLOPE
-    law /= law.mean()
-    spectra = [1 + squares / BOOST**2, BASE * law + FLOOR, FIRST_VARIANCE * (law + 1e-3)]
-    boost, base, first = (signs * spectra).astype(np.float32)
-    return boost, base, first
+    ranges = [_range(plane.compress(known.ravel())) for plane in values]
+    is_wanted = np.pad(~known | bool(noise), PAD)
+    given, variances = _observations(values, known, noise)
+    variances[~grown(is_wanted, NEAR)] = np.inf
+    padded, places = np.flatnonzero(is_wanted), np.flatnonzero(is_wanted[PAD:-PAD, PAD:-PAD])
+    sums, tones = np.zeros((len(given) + 1, *is_wanted.shape), np.float32), values.mean(axis=0)
+    for turn, lattice in enumerate(LATTICES):
+        guide, bands = np.pad(tones, PAD, mode="symmetric"), _bands(is_wanted, *lattice)
+        predict = partial(_predict, given, variances, guide, turn == 0, sums)
+        sums.fill(0)
+        # Only neighbouring bands overlap, so the sums are the same for any number of threads.
+        for apart in bands[::2], bands[1::2]:
+            in_threads(predict, apart, partial(advance, 1 / len(bands) / len(LATTICES)))
+        weights, mean = sums[-1].take(padded), np.zeros(len(places), np.float32)
+        for plane, total, (low, high) in zip(values, sums[:-1], ranges, strict=True):
+            # Ringing beyond the darkest or the lightest pixel is almost never real.
+            found = (total.take(padded) / weights).clip(low, high)
+            plane.put(places, found)
+            mean += found
+        tones.put(places, mean / len(values))
+    return values
 
 
-@cache
-def _bell() -> Singles:
-    line = np.exp(-((np.arange(TRANSFORM) + 0.5 - TRANSFORM / 2) ** 2) / (2 * DEVIATION**2))
-    return np.outer(line, line).astype(np.float32)
+def _range(values: Singles) -> tuple[np.float32, np.float32]:
+    return values.min(), values.max()
+
+
+def _observations(values: Singles, known: Mask, noise: float) -> tuple[Singles, Singles]:
+    """The padded values and their variances, which are infinite where nothing is known.
+
+    Deep in a hole, every second pixel is taken from the image at half the size.
+    """
+    given = np.pad(values, [(0, 0), (PAD, PAD), (PAD, PAD)])
+    variances = np.where(np.pad(known, PAD), np.float32(noise**2), np.float32(np.inf))
+    is_deep, seconds = ~grown(known, DEEP)[::2, ::2], np.s_[..., PAD:-PAD:2, PAD:-PAD:2]
+    if is_deep.any():
+        weights = _halved(known.astype(np.float32))
+        means = np.divide(_halved(values), np.maximum(weights, 1), dtype=np.float32)
+        np.copyto(given[seconds], filled(means, weights > 0, noise, lambda _: None), where=is_deep)
+        variances[seconds][is_deep] = noise**2
+    return given, variances
+
+
+def _halved(image: Singles) -> Singles:
+    """Sums with weights 1, 2, 1 around every second row and column."""
+    image = np.pad(image, [(0, 0)] * (image.ndim - 2) + [(1, 1)] * 2)
+    rows = image[..., :-2:2, :] + 2 * image[..., 1:-1:2, :] + image[..., 2::2, :]
+    return np.asarray(rows[..., :-2:2] + 2 * rows[..., 1:-1:2] + rows[..., 2::2])
+
+
+def _bands(is_wanted: Mask, stride: int, shift: int) -> list[Ints]:
+    """The corners of the patches with a wanted pixel, split between rows."""
+    first = PAD - SIDE + shift
+    is_used = is_wanted[first:, first:]
+    for _ in range(2):
+        spans = sliding_window_view(is_used, SIDE, axis=0)[::stride]
+        is_used = np.ascontiguousarray(spans.any(axis=-1).T)
+    corners = np.column_stack(np.nonzero(is_used)) * stride + first
+    starts = np.searchsorted(corners[:, 0], np.unique(corners[::BAND, 0]))
+    return np.split(corners, starts[1:])
+
+
+def _predict(
+    given: Singles, variances: Singles, guide: Singles, is_first: bool, sums: Singles, band: Ints
+) -> None:
+    for first in range(0, len(band), CHUNK):
+        corners = band[first : first + CHUNK]
+        priors, contrasts = plain_priors(len(corners)) if is_first else local_priors(guide, corners)
+        flat = priors.reshape(len(corners), -1)
+        add_predictions(given, variances, corners, flat, guide, contrasts, _window(), sums)
 
 
 @cache
 def _window() -> Singles:
     line = np.sin(np.pi * (np.arange(SIDE) + 0.5) / SIDE) ** TAPER
-    return np.outer(line, line).astype(np.float32)
+    return np.outer(line, np.pad(line, (0, LANES - SIDE))).astype(np.float32)

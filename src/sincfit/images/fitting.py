@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 
 from sincfit.core.splines import Singles
 from sincfit.images.filling import filled
+from sincfit.images.masks import grown
 from sincfit.images.noise import denoised, noise_level
 from sincfit.images.result import Findings, Image
 from sincfit.images.tones import drawn_to_known
@@ -56,25 +56,26 @@ def fit_image(
     stated = as_noise(noise)
     colours = values.shape[2] - (values.shape[2] % 2 == 0)
     is_clear = (values[..., colours:] == 0).any(axis=2)
-    is_usable = np.isfinite(values) & is_known[..., None]
-    is_usable[is_clear, :colours] = False
-    if not is_usable.any(axis=(0, 1)).all():
+    is_usable = np.isfinite(np.moveaxis(values, 2, 0), order="C")  # channels first
+    is_usable &= is_known
+    is_usable[:colours] &= ~is_clear
+    if not is_usable.any(axis=(1, 2)).all():
         raise InputError("no pixel is known; check the mask, and that it is the right way round")
 
     result, levels = np.empty(values.shape, np.promote_types(values.dtype, np.float32)), []
     # Colours that are known at the same pixels are solved together.
-    are_alike = (is_usable[..., :colours] == is_usable[..., :1]).all()
+    are_alike = (is_usable[:colours] == is_usable[0]).all()
     groups = [slice(colours)] if are_alike else [slice(c, c + 1) for c in range(colours)]
     with one_blas_thread(), progress_bar("fitting", len(groups), progress) as advance:
         for group in groups:
-            mask = is_usable[..., group][..., 0].copy()
+            mask = is_usable[group][0]
             levels.append(_restore(values[..., group], mask, stated, result[..., group], advance))
         if colours < values.shape[2]:
-            _restore(values[..., -1:], is_usable[..., -1], 0.0, result[..., -1:], lambda _: None)
+            _restore(values[..., -1:], is_usable[-1], 0.0, result[..., -1:], lambda _: None)
     is_filled = is_clear & (known is None and not keep_alpha)
     if is_filled.any():
         result[..., -1] = result[..., -1].max()
-    missing = int(np.sum(is_filled | ~(is_usable.all(axis=2) | (is_clear & is_known))))
+    missing = int(np.sum(is_filled | ~(is_usable.all(axis=0) | (is_clear & is_known))))
     findings = Findings(_depth(given), given.ndim == 3, missing, int(is_filled.sum()), max(levels))
     return Image(result, findings)
 
@@ -94,14 +95,14 @@ def _restore(
     span = high - low or float(np.ptp(result[known])) or 1.0
     scaled: Singles = np.zeros((values.shape[2], *known.shape), np.float32)
     for channel, plane in enumerate(scaled):
-        near = np.where(known, result[..., channel], low).clip(
-            low - WIDEST * span, low + WIDEST * span
-        )
-        plane[:] = (near - low) / span
+        near = np.where(known, result[..., channel], low)
+        near.clip(low - WIDEST * span, low + WIDEST * span, out=near)
+        near -= low
+        np.divide(near, span, out=plane)
     level = noise_level(scaled, known) if noise is None else noise / span
 
     # Wide holes do not make the rest of an image sparse.
-    is_sparse = known.sum() < NEARLY_COMPLETE * ndimage.maximum_filter(known, 5).sum()
+    is_sparse = np.count_nonzero(known) < NEARLY_COMPLETE * np.count_nonzero(grown(known, 2))
     stages = int(not known.all()) + int(level > 0 and not is_sparse)
     if not known.all():
         scaled = filled(scaled, known, level * is_sparse, lambda share: advance(share / stages))
@@ -109,9 +110,9 @@ def _restore(
             scaled = drawn_to_known(scaled, known)
     if level and not is_sparse:
         scaled = denoised(scaled, level, lambda share: advance(share / stages))
+    changed = np.s_[:, :] if level else np.nonzero(~known)
     for channel, plane in enumerate(scaled):
-        restored = low + span * plane.astype(result.dtype, copy=False)
-        np.copyto(result[..., channel], restored, where=~known | bool(level))
+        result[..., channel][changed] = low + span * plane[changed].astype(result.dtype)
     return level * span
 
 

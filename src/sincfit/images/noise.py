@@ -42,25 +42,29 @@ def _faintest(values: Singles, known: Mask, side: int) -> float:
     corners = np.random.default_rng(0).integers(np.array(known.shape) - side + 1, size=(BLOCKS, 2))
     masks = sliding_window_view(known, (side, side))[*corners.T].reshape(BLOCKS, -1)
     blocks = sliding_window_view(values, (side, side), axis=(1, 2))[:, *corners.T]
-    blocks = np.where(masks, blocks.reshape(len(values), BLOCKS, -1), 0).astype(float)
     down, across = np.indices((side, side)).reshape(2, -1) / side - 0.5
     terms = np.array([down**0, down, across, down**2, down * across, across**2])
-    design = masks[:, None] * terms
-    targets = np.tensordot(_cosines(len(values)), blocks, 1).transpose(1, 2, 0)
-    fits = design.mT @ np.linalg.solve(design @ terms.T + 1e-9 * np.eye(6), design @ targets)
+    grams = (masks @ (terms[:, None] * terms).reshape(36, -1).T).reshape(-1, 6, 6)
+    inverses = np.linalg.inv(grams + 1e-9 * np.eye(6))
     freedom, levels = masks.sum(axis=1) - 6, []
-    for misses in np.moveaxis(targets - fits, -1, 0):
+    for component in np.tensordot(_cosines(len(values)), blocks, 1).reshape(-1, *masks.shape):
+        misses = np.multiply(masks, component, dtype=float)
+        fits = np.vecdot(inverses, (misses @ terms.T)[:, None]) @ terms
+        fits *= masks
+        misses -= fits
         # A few blocks may be saturated. If many are flat, this is a drawing, or a grey's colour.
-        squares = np.sum(misses**2, axis=1)
+        squares = np.vecdot(misses, misses)
         is_live = (freedom > 6) & (squares > 1e-9)
         if is_live.sum() > LIVE * np.sum(freedom > 6):
             variances, typical = (squares / freedom.clip(1))[is_live], np.median(freedom[is_live])
             shares = np.array([0.1, 0.4])
             expected = chdtri(typical, 1 - shares) / typical
             plain, usual = np.sqrt(np.quantile(variances, shares) / expected)
+            if plain <= EVEN * usual:
+                continue
             plainer = misses[is_live][variances <= np.median(variances)].reshape(-1, side, side)
             power = np.mean(np.abs(scipy.fft.fft2(plainer)) ** 2, axis=0)
-            if plain > EVEN * usual and power.max() < PEAKED * np.median(power):
+            if power.max() < PEAKED * np.median(power):
                 levels.append(plain)
     return float(min(levels, default=np.inf))
 

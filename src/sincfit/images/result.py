@@ -14,7 +14,9 @@ from scipy.interpolate import BSpline, NdBSpline
 from sincfit.support.arrays import Floats, as_floats, check_size
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
+from sincfit.support.options import as_orders
 from sincfit.support.plots import grid_of_axes
+from sincfit.support.reports import counted
 
 DEGREE: Final = 3
 PAD = 3
@@ -22,11 +24,18 @@ PAD = 3
 
 @dataclass(frozen=True)
 class Findings:
-    dtype: str  # of the given pixels
+    """What the given pixels were like, and what was done to them."""
+
+    dtype: str
+    """The name of the type that a file of them should have."""
     has_channels: bool
+    """Whether they had a last axis of channels."""
     missing: int
-    transparent: int  # of those, how many were missing because their alpha was zero
+    """How many were filled."""
+    transparent: int
+    """How many of those were missing because their alpha was zero."""
     noise: float
+    """The deviation of the noise that was removed."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,19 +45,24 @@ class Image:
     Between pixels it is their cubic spline, which is close to their sinc series but rings less.
     """
 
-    pixels: NDArray[np.floating]  # (height, width, channels)
+    pixels: NDArray[np.floating]
+    """The complete image, as (height, width, channels)."""
     findings: Findings
+    """What was measured and decided."""
     warnings: tuple[str, ...] = ()
+    """Doubts about the result. Other results have them; an image raises none."""
 
-    def __call__(self, coordinates: ArrayLike, nu: Sequence[int] = (0, 0)) -> Floats:
-        """Values or a derivative at (..., 2). Pixel centres are whole numbers; outside is NaN."""
+    def __call__(self, coordinates: ArrayLike, nu: int | Sequence[int] = 0) -> Floats:
+        """Values or a derivative at (..., 2). Pixel centres are whole numbers; outside is NaN.
+
+        `nu` is the order down the rows and the order across the columns, two in all at most.
+        """
         x = as_floats(coordinates, "coordinates")
         if x.shape[-1:] != (2,):
             raise InputError(f"coordinates have the shape {x.shape}, not (..., 2)")
-        if np.shape(nu) != (2,) or not set(nu) <= set(range(DEGREE)):
-            raise InputError(f"nu must be two orders from 0 to {DEGREE - 1}, not {nu}")
+        orders = as_orders(nu, 2, DEGREE - 1)
         is_inside = np.all((x >= -0.5) & (x <= np.array(self.shape) - 0.5), axis=-1, keepdims=True)
-        values = np.where(is_inside, self._spline(np.where(is_inside, x, 0), nu=list(nu)), np.nan)
+        values = np.where(is_inside, self._spline(np.where(is_inside, x, 0), nu=orders), np.nan)
         return self._shaped(values)
 
     def gradient(self, coordinates: ArrayLike) -> Floats:
@@ -71,6 +85,7 @@ class Image:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The height and the width, in pixels."""
         return len(self.pixels), self.pixels.shape[1]
 
     @property
@@ -78,26 +93,30 @@ class Image:
         """The deviation of the noise that was removed; zero if the known pixels were kept."""
         return self.findings.noise
 
-    def plot(self, ax: Any = None) -> Any:
-        axes = grid_of_axes(ax, 1, 1)[0]
+    def plot(self, *, ax: Any = None) -> NDArray[np.object_]:
+        """Show the pixels, stretched to full contrast. `ax`, if given, is a figure or one axes."""
+        axes = grid_of_axes(ax, 1, 1).ravel()
         shown = self.pixels[..., : 3 if self.pixels.shape[2] in (3, 4) else 1]
         axes[0].imshow((shown - shown.min()) / (np.ptp(shown) or 1), cmap="gray")
         axes[0].grid(False)
         return axes
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write a model file, which `sincfit.load` reads."""
         write_model(path, ModelFile("image", asdict(self.findings), {"pixels": self.pixels}))
 
     @classmethod
     def from_file(cls, model: ModelFile) -> "Image":
+        """The image in a model file that has been read; `sincfit.load` calls this."""
         return cls(model.arrays["pixels"], Findings(**model.settings))
 
     def __repr__(self) -> str:
         found, (height, width, channels) = self.findings, self.pixels.shape
-        lines = [f"Image of {width} × {height} pixels, {channels} channel(s) of {found.dtype}"]
+        depth = f"{counted(channels, 'channel')} of {found.dtype}"
+        lines = [f"Image of {width} × {height} pixels, {depth}"]
         if found.missing:
             share = found.missing / (height * width)
-            lines.append(f"filled {found.missing:,} missing pixels ({share:.1%})")
+            lines.append(f"filled {counted(found.missing, 'missing pixel')} ({share:.1%})")
         if found.transparent:
             lines.append(f"{found.transparent:,} of them were transparent, and are so no longer")
         kept = "removed no noise, so the known pixels are unchanged"
