@@ -32,17 +32,17 @@ class Information:
         moments = crop(self.moments, self.band.doubled(), band.doubled())
         return Information(band, moments, self.whitener, crop(self.overlap, self.band, band))
 
-    def inverse_factor(self, deviations: Floats) -> Floats:
-        """The lower triangle L⁻¹, where L·Lᵀ = A."""
-        system = self.band.gram(self.moments)
-        system -= self.overlap.T @ self.overlap
-        return prior_factor(system, deviations)
+    def gram(self) -> Floats:
+        """G, once the free columns are eliminated."""
+        gram = self.band.gram(self.moments)
+        gram -= self.overlap.T @ self.overlap
+        return gram
 
     def variance(self, deviations: Floats, modes: Floats, free: Floats) -> Floats:
         """The posterior variance of each row of `modes @ coefficients + free @ amplitudes`."""
         orthonormal = free @ self.whitener.T
         remainder = (modes - orthonormal @ self.overlap) * deviations
-        spread = remainder @ self.inverse_factor(deviations).T
+        spread = remainder @ prior_factor(self.gram(), deviations).T
         return _row_norms(orthonormal) + _row_norms(spread)
 
 
@@ -75,28 +75,63 @@ class Regression:
     def solve(self, band: Band, deviations: Floats) -> "Posterior":
         """The posterior with only the modes of `band`, which lies inside the regression's."""
         information = self.information.narrowed(band)
-        factor = information.inverse_factor(deviations)
-        half_solved = factor @ (deviations * crop(self.projection, self.information.band, band))
-        misfit = max(self.squares - float(half_solved @ half_solved), 0.0)
+        projection = crop(self.projection, self.information.band, band)
+        modes = Modes.solved(information.gram(), projection, self.squares, deviations)
         return Posterior(
-            information, deviations, factor, half_solved @ factor, self.free_projection, misfit
+            **vars(modes), information=information, free_projection=self.free_projection
         )
 
 
 @dataclass(frozen=True)
-class Posterior:
-    """The solution for one prior."""
+class Modes:
+    """The modes' part of the solution for one prior."""
 
-    information: Information
     deviations: Floats
     inverse_factor: Floats
     standardised: Floats  # the coefficients over their prior deviations
-    free_projection: Floats
     misfit: float  # the residual sum of squares plus the prior norm
+
+    @staticmethod
+    def solved(gram: Floats, projection: Floats, squares: float, deviations: Floats) -> "Modes":
+        factor = prior_factor(gram, deviations)
+        half_solved = factor @ (deviations * projection)
+        misfit = max(squares - float(half_solved @ half_solved), 0.0)
+        return Modes(deviations, factor, half_solved @ factor, misfit)
 
     @property
     def coefficients(self) -> Floats:
         return self.deviations * self.standardised
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """How far the data, not the prior, fix each mode: from 0 to 1."""
+        return 1 - _row_norms(self.inverse_factor.T)
+
+    @property
+    def log_determinant(self) -> float:
+        """ln det A."""
+        return -2 * float(np.log(self.inverse_factor.diagonal()).sum())
+
+    def slopes(self, jacobian: Floats, variance: float, degrees: float) -> tuple[Floats, Floats]:
+        """The gradient of −2 ln of the evidence, and the average information, in some parameters.
+
+        `jacobian` (parameters, modes) is that of ln of the prior variances. The noise `variance`
+        moves with them if it was measured on so many `degrees`; give infinity if it is held.
+        """
+        z = self.standardised / np.sqrt(variance)
+        moved = jacobian * z
+        along_noise, absorbed = moved @ z, moved @ self.inverse_factor.T
+        curvature = moved @ moved.T - absorbed @ absorbed.T
+        curvature -= np.outer(along_noise, along_noise) / degrees
+        return jacobian @ self.freedom - along_noise, curvature
+
+
+@dataclass(frozen=True)
+class Posterior(Modes):
+    """The whole solution for one prior, the free columns included."""
+
+    information: Information
+    free_projection: Floats
 
     @cached_property
     def amplitudes(self) -> Floats:
@@ -110,16 +145,12 @@ class Posterior:
         shared = whitener.T @ (self.information.overlap * self.deviations) @ self.inverse_factor.T
         return whitener.T @ whitener + shared @ shared.T
 
-    @cached_property
-    def freedom(self) -> Floats:
-        """How far the data, not the prior, fix each mode: from 0 to 1."""
-        return 1 - _row_norms(self.inverse_factor.T)
-
     @property
     def log_determinant(self) -> float:
         """ln det of the whole posterior precision, the modes in units of their deviations."""
-        diagonals = self.inverse_factor.diagonal(), self.information.whitener.diagonal()
-        return -2 * float(np.log(np.concatenate(diagonals)).sum())
+        return super().log_determinant - 2 * float(
+            np.log(self.information.whitener.diagonal()).sum()
+        )
 
     def unexplained_gram(
         self, points: Floats, weights: Floats, free: Floats, candidates: Floats

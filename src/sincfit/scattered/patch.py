@@ -150,8 +150,8 @@ def fit_patch(
         Equations(k[allowed], gram, projection, regression.squares, count, weight, least), start
     )
     deviations, coefficients, freedom = np.zeros((3, len(modes)))
-    deviations[allowed], freedom[allowed] = best.deviations, best.freedom
-    coefficients[allowed] = best.deviations * best.standardised
+    deviations[allowed], freedom[allowed] = best.modes.deviations, best.modes.freedom
+    coefficients[allowed] = best.modes.coefficients
     radii = np.linalg.norm(k, axis=1)
     outer = radii > RADIUS[dimensions] - 1
     crowding = freedom[outer] @ (k[outer] / radii[outer, None]) ** 2 / outer.sum()

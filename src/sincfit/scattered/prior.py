@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from sincfit.core.regression import prior_factor
+from sincfit.core.regression import Modes
 from sincfit.scattered.newton import descend
 from sincfit.support.arrays import Floats
 
@@ -37,16 +37,9 @@ class Equations:
 @dataclass(frozen=True)
 class Solution:
     parameters: Floats
-    deviations: Floats
-    inverse_factor: Floats
-    standardised: Floats  # the coefficients over their prior deviations
+    modes: Modes
     variance: float  # of the noise
     cost: float  # −2 ln of the evidence
-
-    @property
-    def freedom(self) -> Floats:
-        """How far the data, not the prior, fix each mode: from 0 to 1."""
-        return np.asarray(1 - np.einsum("ij,ij->j", self.inverse_factor, self.inverse_factor))
 
 
 def likeliest(equations: Equations, start: Floats | None) -> Solution:
@@ -104,29 +97,20 @@ def _hyperprior(parameters: Floats, dimensions: int) -> tuple[Floats, Floats]:
 def _solve(equations: Equations, parameters: Floats) -> Solution:
     deviations = np.exp(_log_variances(equations, parameters[None])[0] / 2)
     try:
-        factor = prior_factor(equations.gram, deviations)
+        modes = Modes.solved(equations.gram, equations.projection, equations.squares, deviations)
     except np.linalg.LinAlgError:  # Rounding in the Gram matrix has outweighed the noise.
         return _solve(equations, parameters - 2 * np.eye(len(parameters))[0])
-    half_solved = factor @ (deviations * equations.projection)
-    misfit = max(equations.squares - float(half_solved @ half_solved), 0.0)
-    variance = max(misfit / equations.count, equations.least_variance)
+    variance = max(modes.misfit / equations.count, equations.least_variance)
     distance, precision = _hyperprior(parameters, equations.frequencies.shape[1])
-    cost = equations.count * np.log(variance) + misfit / variance + precision @ distance**2
-    cost -= 2 * np.log(factor.diagonal()).sum()
-    return Solution(parameters, deviations, factor, half_solved @ factor, variance, float(cost))
+    cost = equations.count * np.log(variance) + modes.misfit / variance + modes.log_determinant
+    return Solution(parameters, modes, variance, float(cost + precision @ distance**2))
 
 
 def _slopes(equations: Equations, at: Solution) -> tuple[Floats, Floats]:
     """The cost's gradient, and the average information."""
     count, nudge = len(at.parameters), 1e-6
     logs = _log_variances(equations, at.parameters + nudge * np.eye(count + 1, count, -1))
-    slopes = (logs[1:] - logs[0]) / nudge
-    z = at.standardised / np.sqrt(at.variance)
+    degrees = equations.count if at.variance > equations.least_variance else np.inf
+    gradient, curvature = at.modes.slopes((logs[1:] - logs[0]) / nudge, at.variance, degrees)
     distance, precision = _hyperprior(at.parameters, equations.frequencies.shape[1])
-    gradient = slopes @ (at.freedom - z**2) + 2 * precision * distance
-    moved = slopes * z
-    shrunk = moved @ at.inverse_factor.T
-    curvature = moved @ moved.T - shrunk @ shrunk.T + np.diag(2 * precision + 0.05)
-    if at.variance > equations.least_variance:  # The noise level moves with the parameters.
-        curvature -= np.outer(moved @ z, moved @ z) / equations.count
-    return gradient, curvature
+    return gradient + 2 * precision * distance, curvature + np.diag(2 * precision + 0.05)

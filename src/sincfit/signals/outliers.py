@@ -77,19 +77,9 @@ def wild_values(t: Floats, y: Floats, deviation: Floats) -> Mask:
 
 def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median: bool) -> Ints:
     noise = _regional_noise(chord, np.diff(y) / deviation[1:])
-    if by_median:
-        offset = np.abs(y - median_filter(y, 7, mode="mirror")) / deviation
-        suspect = offset > OVER_NOISE * noise
-        if suspect.any():  # Four in seven hide each other, until their neighbours are gone.
-            rest = ~suspect
-            offset[rest] = (
-                np.abs(y[rest] - median_filter(y[rest], 9, mode="mirror")) / deviation[rest]
-            )
-            suspect |= offset > GROSS * noise
-    else:
-        offset = chord
-        beside = np.pad(chord, 1)
-        suspect = (chord > (OVER_NOISE - 1) * noise) & (chord >= beside[:-2]) & (chord > beside[2:])
+    offset, suspect = (
+        _off_median(y, deviation, noise) if by_median else (chord, _peaks(chord, noise))
+    )
     suspects, others = np.flatnonzero(suspect), np.flatnonzero(~suspect)
     if not len(suspects) or len(others) < NEIGHBOURS:
         return suspects[:0]
@@ -115,16 +105,39 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median
     if in_range.any():
         leap = np.quantile(_off_chord(t[others], calm, deviation[others]), LEAPING)
         confirmed &= ~in_range | (miss > 2 * leap)
-    # Neighbouring suspects are a narrow peak, unless lone ones are common enough to meet by chance
-    # or they repeat one value, as a stuck sensor does.
+    confirmed &= _are_no_peak(suspects, y[suspects], confirmed)
+    wild: Mask = confirmed | (gross & (noise[suspects] > 0))
+    return suspects[wild]
+
+
+def _off_median(y: Floats, deviation: Floats, noise: Floats) -> tuple[Floats, Mask]:
+    """Each sample's distance from the running median, and the suspects."""
+    offset = np.abs(y - median_filter(y, 7, mode="mirror")) / deviation
+    suspect = offset > OVER_NOISE * noise
+    if suspect.any():  # Four in seven hide each other, until their neighbours are gone.
+        rest = ~suspect
+        offset[rest] = np.abs(y[rest] - median_filter(y[rest], 9, mode="mirror")) / deviation[rest]
+        suspect |= offset > GROSS * noise
+    return offset, suspect
+
+
+def _peaks(chord: Floats, noise: Floats) -> Mask:
+    """The samples that lie far from their chord, and further than their neighbours do."""
+    beside = np.pad(chord, 1)
+    return (chord > (OVER_NOISE - 1) * noise) & (chord >= beside[:-2]) & (chord > beside[2:])
+
+
+def _are_no_peak(suspects: Ints, values: Floats, confirmed: Mask) -> Mask:
+    """Neighbouring suspects are a narrow peak, with two exceptions.
+
+    Lone ones may be common enough to meet by chance, and a stuck sensor repeats one value.
+    """
     run = np.cumsum(np.diff(suspects, prepend=-2) > 1) - 1
     length = np.bincount(run)[run]
     starts = np.flatnonzero(np.diff(run, prepend=-1))
-    stuck = np.maximum.reduceat(y[suspects], starts) == np.minimum.reduceat(y[suspects], starts)
+    stuck = np.maximum.reduceat(values, starts) == np.minimum.reduceat(values, starts)
     lone = np.count_nonzero(confirmed & (length == 1))
-    by_chance = lone >= np.count_nonzero(confirmed & (length > 1))
-    wild: Mask = (confirmed & (stuck[run] | by_chance)) | (gross & (noise[suspects] > 0))
-    return suspects[wild]
+    return np.asarray(stuck[run] | (lone >= np.count_nonzero(confirmed & (length > 1))))
 
 
 def _untied(t: Floats) -> Floats:

@@ -135,14 +135,8 @@ class _Search:
         half = posterior.information.band.half[0]
         nudged = _log_ratios(here + _NUDGES, self.frequency[: half + 1])
         jacobian = _mirrored(nudged[1:] - nudged[0], half) / _NUDGE
-        z = posterior.standardised / np.sqrt(solution.variance)
-        moved = jacobian * z
-        along_noise = moved @ z
-        gradient = jacobian @ posterior.freedom - along_noise
-        absorbed = moved @ posterior.inverse_factor.T
-        hessian = moved @ moved.T - absorbed @ absorbed.T
-        if solution.variance > self.noise.floor:
-            hessian -= np.outer(along_noise, along_noise) / self.degrees
+        degrees = self.degrees if solution.variance > self.noise.floor else np.inf
+        gradient, hessian = posterior.slopes(jacobian, solution.variance, degrees)
         gradient[2] += 2 * (here[2] - USUAL_SHARPNESS) / SHARPNESS_SPREAD**2
         gradient[1] += WARINESS / self.degrees
         hessian[2, 2] += 2 / SHARPNESS_SPREAD**2
