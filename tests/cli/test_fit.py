@@ -97,7 +97,7 @@ def test_a_column_of_errors_is_pointed_out(command):
 def test_times_outside_the_data_are_empty_and_counted(command, table):
     run = command("fit", table, "--at", "5,11,12", "-o", "-")
     assert run.table().x.isna().tolist() == [False, True, True]
-    assert "2 of the points lie outside" in run.err
+    assert "left 2 points outside" in run.err
 
 
 def test_names_stay_text(command):
@@ -190,4 +190,34 @@ def test_scattered_points_need_no_torch():
 def test_a_bandwidth_for_each_axis_and_a_note_on_points_outside(command, survey):
     done = command(*survey, "--bandwidth", "0.5,0.25", "--at", "1e9,0", "-o", "-")
     assert "0.5 along x, 0.25 along y" in done.err
-    assert "1 of the points lie outside" in done.err
+    assert "left 1 point outside" in done.err
+
+
+def test_a_model_does_not_replace_a_table(command, table):
+    Path("results.csv").write_text("kept")
+    assert "--save writes a model" in command("fit", table, "--save", "results.csv").err
+    assert Path("results.csv").read_text() == "kept"
+
+
+def test_a_folder_is_not_an_input(command):
+    Path("runs").mkdir()
+    assert "runs: this is a folder; name the files" in command("fit", "runs").err
+
+
+def test_stacked_runs_and_sensors_are_pointed_out(command):
+    stacked = pd.concat([TABLE.assign(sensor="a"), TABLE.assign(sensor="b", x=np.cos(T))])
+    for rows, note in [
+        (stacked, "the 2 runs were taken as one series"),
+        (stacked.sort_values("time"), "rows with any 'sensor' were taken as one series"),
+        (TABLE.sample(frac=1, random_state=0), None),
+        (TABLE[::-1], None),
+    ]:
+        rows.to_csv("in.csv", index=False)
+        report = command("fit", "in.csv", "--columns", "x").out
+        assert note in report if note else "one series" not in report
+
+
+def test_a_plain_sigma_beside_one_column_is_taken_for_its_errors(command):
+    TABLE[["time", "x"]].assign(sigma=0.01).to_csv("in.csv", index=False)
+    assert "give --errors sigma" in command("fit", "in.csv").out
+    assert "skipped columns of errors: 'sigma'" in command("embed", "in.csv").out

@@ -73,3 +73,14 @@ def test_the_no_data_pixels_of_a_map_are_filled(command, tmp_path, dtype, code):
     tifffile.imwrite(tmp_path / "in.tif", heights, extratags=[(42113, "s", 0, str(code), True)])
     assert "filled 80" in command("image", "in.tif", "-o", "out.tif").out
     np.testing.assert_allclose(read_image(tmp_path / "out.tif")[..., 0], SHADING[..., 0], atol=1)
+
+
+def test_a_painted_copy_is_no_mask_and_a_reversed_mask_is_pointed_out(command, tmp_path):
+    pixels = SHADING.astype(np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    pixels[SCRATCH] = 255, 0, 0
+    Image.fromarray(pixels).save(tmp_path / "painted.png")
+    assert "not a mask" in command("image", "in.png", "--missing", "painted.png").err
+    Image.fromarray(~SCRATCH).save(tmp_path / "mask.png")
+    assert "round, use --known" in command("image", "in.png", "--missing", "mask.png").out
+    assert "Note" not in command("image", "in.png", "--known", "mask.png").out

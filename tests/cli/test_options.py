@@ -81,3 +81,12 @@ def test_help_loads_no_numpy():
     words = [sys.executable, "-X", "importtime", "-m", "sincfit", "fit", "--help"]
     run = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "--derivative" in run.stdout and "typer" in run.stderr and "numpy" not in run.stderr
+
+
+def test_no_command_drops_the_first_of_a_repeated_option(command):
+    for name, leaf in leaves(typer.main.get_command(app)):
+        flag = next(each.opts[0] for each in leaf.params if each.opts[0].startswith("--"))
+        result = command(*name.split(), "a", flag, "b", flag, "c")
+        assert result.code == 2
+        assert "more than once; keep one" in result.err
+    assert "with commas" in command("fit", "a.csv", "--columns", "x", "--columns", "y").err

@@ -188,10 +188,12 @@ def test_a_cut_off_last_row_is_skipped_only_in_a_table_too_long_to_be_typed(read
         ("0,1.5,1\n1,2.5,2\n2,3,", [2, 3, nan]),
         ("1,0.25\n2,0.5\n" * 30 + "3,1", [3, 1]),
         ("1,0.25\n" * 60 + "2,1\n", [2, 1]),
+        ("1,0.25\n" * 60 + "2,0.5", [2, 0.5]),
+        ("1,0.123456789\n" * 1200 + "2,0", [2, 0]),
         ("t,a,b\n0,1.5,1\n1,2.5,2\n2,3", [2, 3, nan]),
         ("t a b\n0 1.5 1\n1 2.5 2\n2 3", [2, 3, nan]),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_whole_last_row_is_kept(read, text, last):
     assert_array_equal(read(text).frame.iloc[-1], last)

@@ -20,6 +20,7 @@ class SincDerivative:
         self.d, self.axis, self.options = d, axis, options
 
     def __call__(self, x: ArrayLike, t: ArrayLike = 1) -> Floats:
+        """The derivative, shaped like `x`. `t` is the step, or the times."""
         return self._differentiate(x, t)
 
     def _differentiate(self, x: ArrayLike, t: ArrayLike = 1) -> Floats:
@@ -40,6 +41,7 @@ class SincDerivative:
         return {"d": self.d, "axis": self.axis, **self.options}
 
     def set_params(self, **params: Any) -> Self:
+        """Change `d`, `axis` or any option."""
         self.d, self.axis = params.pop("d", self.d), params.pop("axis", self.axis)
         self.options = self.options | params
         return self

@@ -32,6 +32,7 @@ class SincRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: i
         self.keep_outliers = keep_outliers
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """`X` is (n, 1), and `y` is (n,) or (n, channels)."""
         times, values = validate_data(self, X, y, multi_output=True, y_numeric=True)
         if times.shape[1] != 1:
             raise InputError(f"X must have 1 feature, the time, but has {times.shape[1]} features")

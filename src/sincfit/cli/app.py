@@ -13,6 +13,7 @@ from sincfit.cli.evaluate import evaluate
 from sincfit.cli.fit import fit
 from sincfit.cli.image import image
 from sincfit.cli.printing import say
+from sincfit.cli.repeats import Strict
 from sincfit.cli.simulate import simulate
 from sincfit.cli.surface import surface
 from sincfit.cli.train import train
@@ -24,13 +25,13 @@ app = Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in fit, discover, simulate, embed, image, surface, train, analyse:
-    app.command()(command)
-app.command("eval")(evaluate)
+    app.command(cls=Strict)(command)
+app.command("eval", cls=Strict)(evaluate)
 
 nerf_app = Typer()
 for command in nerf.train, nerf.render, nerf.mesh:
-    nerf_app.command()(command)
-nerf_app.command("eval")(nerf.evaluate)
+    nerf_app.command(cls=Strict)(command)
+nerf_app.command("eval", cls=Strict)(nerf.evaluate)
 app.add_typer(nerf_app, name="nerf")
 
 

@@ -13,7 +13,7 @@ from sincfit.cli.batch.command import TABLES, many_files
 from sincfit.cli.groups import grouped
 from sincfit.cli.outputs import Outputs, working_on
 from sincfit.cli.printing import shows_progress, suggest
-from sincfit.cli.reading import Dialect, Selection, labels_of
+from sincfit.cli.reading import Dialect, Selection, labels_of, note_on_pooling
 
 
 @many_files(TABLES)
@@ -73,7 +73,7 @@ def embed(
     attractor = replace(attractor, labels=labels_of(record))
     outputs.write(attractor, partial(write_attractor, output) if output else None)
     hint = "Add -o OUT.csv for the coordinates, --plot OUT.png for a plot."
-    outputs.report(record.notes, repr(attractor), hint=hint)
+    outputs.report([*record.notes, note_on_pooling(table, record)], repr(attractor), hint=hint)
     fewest = int(attractor.false_neighbours.choice)
     if output and dimension is None and fewest < attractor.dimension:
         suggest(f"For `sincfit discover`, --dimension {fewest} gives simpler equations.")

@@ -20,6 +20,7 @@ from sincfit.cli.reading import (
     Selection,
     error_columns,
     labels_of,
+    note_on_pooling,
     refuse_with_coordinates,
 )
 from sincfit.cli.wishes import TableWish
@@ -91,7 +92,8 @@ def fit(
         record = selection.record(
             table, errors=errors, degrees=cycles.degrees, radians=cycles.radians
         )
-        notes = [*record.notes, maps.doubt_of_a_map(table, record, selection)]
+        notes = [*record.notes, note_on_pooling(table, record)]
+        notes.append(maps.doubt_of_a_map(table, record, selection))
         names, y, labels, unit = record.names, record.y, labels_of(record), selection.time_unit
         with working_on(table.source):
             del table

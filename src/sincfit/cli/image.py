@@ -15,6 +15,7 @@ from sincfit.support.errors import InputError
 
 # Only TIFF holds floats, so it stays TIFF.
 IMAGES = Formats(("png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp"), kept=("tif", "tiff"))
+MOST_GREY = 0.25  # of a mask's pixels; a soft brush leaves fewer
 
 
 @many_files(IMAGES)
@@ -66,7 +67,8 @@ def image(
             pixels, known=mask, noise=noise, keep_alpha=keep_alpha, progress=shows_progress()
         )
     del pixels
-    outputs.report(outputs.write(result, write), repr(result), hint="Add -o OUT.png to write it.")
+    notes = [_note_on_mask(missing, known, mask), *outputs.write(result, write)]
+    outputs.report(notes, repr(result), hint="Add -o OUT.png to write it.")
 
 
 def _white(path: Path) -> Any:
@@ -76,4 +78,18 @@ def _white(path: Path) -> Any:
     mask = read_image(path)
     has_layer = mask.shape[2] % 2 == 0 and mask[..., -1].min() == 0
     tones = mask[..., -1] if has_layer else mask[..., : 3 if mask.shape[2] > 2 else 1].max(axis=2)
-    return tones > tones.max() / 2
+    white = tones.max()
+    if not has_layer and ((tones > white / 4) & (tones < white * 0.75)).mean() > MOST_GREY:
+        raise InputError(
+            f"{path}: this is a picture, not a mask; paint the marks in white on black, "
+            "or on a clear layer"
+        )
+    return tones > white / 2
+
+
+def _note_on_mask(missing: Path | None, known: Path | None, mask: Any) -> str | None:
+    """A mask the wrong way round would have the picture made up from its scratches."""
+    if not (missing or known) or mask.mean() > 0.5:
+        return None
+    other = "--known" if missing else "--missing"
+    return f"the mask marks most pixels as missing; if it is the wrong way round, use {other}"

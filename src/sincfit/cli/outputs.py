@@ -1,5 +1,6 @@
 """The files that a command was asked for: checked first, written last, then announced."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,10 @@ from sincfit.support.files import check_outputs, is_printed
 
 Writer = Callable[[Any], Sequence[str | None] | None]
 """Writes a result to -o, and may return notes. Making one refuses what it could not write."""
+
+_DATA_SUFFIX = re.compile(
+    r"\.(csv|tsv|txt|xlsx?|parquet|np[yz]|json|png|jpe?g|tiff?|bmp|webp|pdf|svg|ply|obj|stl|glb|wav)"
+)
 
 
 @contextmanager
@@ -48,6 +53,11 @@ class Outputs:
         if sum(map(is_printed, self.paths)) > 1:
             raise InputError("only one output can be printed; give the other a file name")
         check_outputs(self.paths, inputs)
+        if self.save and _DATA_SUFFIX.fullmatch(self.save.suffix.lower()):
+            raise InputError(
+                f"{self.save}: --save writes a model, not a {self.save.suffix} file; "
+                "end the name in .safetensors, or use -o or --plot"
+            )
 
     def write(
         self, result: Any, writer: Writer | None = None, plot: Callable[..., object] | None = None

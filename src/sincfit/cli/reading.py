@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from sincfit.signals.result import Labels
     from sincfit.support.arrays import Floats
 
-_ERROR = "err|error|stderr|std|stdev|sd|sigma|unc|uncertainty"
+_SPREAD = "stderr|std|stdev|sd|sigma|unc|uncertainty"
+_ERROR = f"err|error|{_SPREAD}"
 _ERRORS_OF = re.compile(rf"(.+?)[ _]?(?:{_ERROR})|(?:{_ERROR}|e)[ _](.+)")
 
 
@@ -82,10 +83,15 @@ class Selection:
 
 
 def error_columns(names: Sequence[str], values: "Floats") -> list[str]:
-    """Those that are never negative and are named for another, as `magerr` or `e_mag` for `mag`."""
+    """Those that are never negative and are named for another, as `magerr` or `e_mag` for `mag`.
+
+    A plain `sigma` counts if it follows the only other column. A plain `error` may be a state.
+    """
     from sincfit.io.names import bare
 
     plain = [bare(name).lower() for name in names]
+    if len(plain) == 2 and re.fullmatch(_SPREAD, plain[1]):
+        plain[1] = f"{plain[0]}_error"
     return [
         name
         for name, match, column in zip(
@@ -93,6 +99,30 @@ def error_columns(names: Sequence[str], values: "Floats") -> list[str]:
         )
         if match and (match[1] or match[2]) in plain and not (column < 0).any()
     ]
+
+
+def note_on_pooling(table: "Table", record: "Record") -> str | None:
+    """Runs or sensors that are stacked in one column would pass for one noisy series."""
+    import numpy as np
+
+    t = record.t[np.isfinite(record.t)]
+    if not len(t):
+        return None
+    steps, span = np.diff(t), np.ptp(t)
+    falls = steps[steps < 0 * span]
+    if 0 < len(falls) < len(t) / 4 and (falls < -span / 2).all():
+        return (
+            f"time starts again, but the {len(falls) + 1:,} runs were taken as one series; "
+            "pick one with --rows"
+        )
+    if len(np.unique(t)) < 0.75 * len(t):
+        for name, column in table.frame.items():
+            if column.dtype == "str" and 1 < column.nunique() <= len(t) / 4:
+                return (
+                    f"times repeat, and rows with any {name!r} were taken as one series; "
+                    "to keep them apart, give each a column or a file of its own"
+                )
+    return None
 
 
 def labels_of(record: "Record") -> "Labels":

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sincfit.cli.groups import given
-from sincfit.cli.reading import Dialect, Selection, refuse_with_coordinates
+from sincfit.cli.reading import Dialect, Selection, note_on_pooling, refuse_with_coordinates
 from sincfit.io import images, sound, volumes
 from sincfit.io.rasters import full_scale
 from sincfit.nn import Field, Grid
@@ -23,7 +23,7 @@ class Source:
     y: NDArray[Any]
     about: dict[str, Any]
     """Its "kind", and what is needed to write a file like it."""
-    notes: Sequence[str] = ()
+    notes: Sequence[str | None] = ()
 
 
 def read_source(
@@ -88,11 +88,12 @@ def _table(path: Path, coordinates: str | None, selection: Selection, dialect: D
         return Source(table.source, points.x, points.y, about, points.notes)
     record = selection.record(table)
     about = {"kind": "table", "inputs": [record.time_name], "channels": record.names}
+    notes = [*record.notes, note_on_pooling(table, record)]
     with naming(table.source):
         timeline = Timeline.of(record.t, selection.time_unit)
     if timeline.unit is None:
-        return Source(table.source, record.t[:, None], record.y, about, record.notes)
+        return Source(table.source, record.t[:, None], record.y, about, notes)
     about |= {"timeline": asdict(timeline), "zone": record.zone}
     note = f"the network's time is in {timeline.unit} from {timeline.origin}"
     offsets = timeline.offsets(record.t)[:, None]
-    return Source(table.source, offsets, record.y, about, [*record.notes, note])
+    return Source(table.source, offsets, record.y, about, [*notes, note])

@@ -20,6 +20,7 @@ from sincfit.signals.result import Fit, Labels, checked_order
 from sincfit.signals.timeline import Timeline
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
+from sincfit.support.reports import counted
 
 if TYPE_CHECKING:
     from sincfit import Attractor, ScatteredFit
@@ -187,5 +188,5 @@ def _note_on_gaps(values: Floats, wish: TableWish) -> list[str]:
     if wish.at in (None, AT_THE_INPUT) or wish.extrapolate:
         return []
     empty = int(np.isnan(values.reshape(len(values), -1)).all(axis=1).sum())
-    note = f"{empty:,} of the points lie outside the data; --extrapolate gives them values"
+    note = f"left {counted(empty, 'point')} outside the data empty (change with --extrapolate)"
     return [note] if empty else []

@@ -61,7 +61,8 @@ class TableWish:
             raise InputError(f"{rivals[0]} and {rivals[1]} both set the size; give only one")
         # A series' plot shows its derivatives too.
         if output is None and (idle := [name for name in typed if name != "--derivative"]):
-            raise InputError(f"{idle[0]} shapes what -o writes; add -o OUT")
+            cure = "add -o OUT" + ", or -o - to print it" * ("--at" in applicable)
+            raise InputError(f"{idle[0]} shapes what -o writes; {cure}")
 
 
 @dataclass(frozen=True)

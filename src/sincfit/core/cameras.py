@@ -45,18 +45,18 @@ class Lens(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """A camera in the world. `focal` and `centre` are (x, y) in pixels."""
+    """A camera in the world. It looks down its own −Z, with +Y up."""
 
     pose: Floats
     """Camera to world, (3, 4). A 4×4 matrix is cut to that."""
-    width: int
-    height: int
-    focal: tuple[float, float]
-    centre: tuple[float, float]
+    width: int  # in pixels
+    height: int  # in pixels
+    focal: tuple[float, float]  # the focal lengths along x and y, in pixels
+    centre: tuple[float, float]  # the principal point; the first pixel's centre is (0.5, 0.5)
     distortion: tuple[float, ...] = (0.0,) * 6
     """k1, k2, k3, k4, p1, p2."""
-    is_fisheye: bool = False
-    name: str = ""
+    is_fisheye: bool = False  # whether distance in the image follows the angle, not its tangent
+    name: str = ""  # of its photograph, which a rendered view takes
 
     def __post_init__(self) -> None:
         checked = {
@@ -113,18 +113,22 @@ class Camera:
 
     @property
     def position(self) -> Floats:
+        """In the world."""
         return self.pose[:, 3].copy()
 
     @property
     def forward(self) -> Floats:
+        """The unit vector along which it looks."""
         return -self.rotation[:, 2]
 
     @property
     def up(self) -> Floats:
+        """The unit vector towards the image's top."""
         return self.rotation[:, 1].copy()
 
     @property
     def size(self) -> tuple[int, int]:
+        """The width and the height."""
         return self.width, self.height
 
     @property

@@ -49,6 +49,7 @@ _QUANTITY = re.compile(rf"(?:{NUMBER['.']}|{NUMBER[',']}){UNIT_SUFFIX}")
 
 ROWS_OF_HABIT = 50  # Free-form numbers have equally many decimals this often in under 1% of files.
 _FORM = str.maketrans("123456789+", "000000000-")
+_PADDED = re.compile(r"[.,][0-9]*0(?![0-9])")
 
 
 class Kind(Enum):
@@ -75,7 +76,8 @@ def kind_of(cell: str) -> Kind:
 def ends_cut_short(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the last row, which has no line ending, stops before the point where the others do.
 
-    A number that lost digits shows only in a column that is written in one fixed form.
+    A number that lost digits shows only in a column that is padded with zeros to one form.
+    Spreadsheets and pandas drop such zeros, so there a short number is just a round one.
     """
     *above, last = rows[-ROWS_OF_HABIT - 1 :]
     if len(above) < 2 or not all(any(row[len(last) - 1 :]) for row in above):
@@ -84,7 +86,9 @@ def ends_cut_short(rows: Sequence[Sequence[str]]) -> bool:
         return True
     if len(above) < ROWS_OF_HABIT or kind_of(last[-1]) not in VALUES:
         return False
-    column = (row[len(last) - 1] for row in (*above, last))
+    column = [row[len(last) - 1] for row in (*above, last)]
+    if kind_of(last[-1]) is not Kind.MOMENT and not any(map(_PADDED.search, column[:-1])):
+        return False
     *usual, form = (cell.lstrip("+-0123456789").translate(_FORM) for cell in column)
     return len(set(usual)) == 1 and usual[0] != form and usual[0].startswith(form)
 

@@ -23,6 +23,8 @@ def accessing() -> Iterator[None]:
     """Turn the system's refusal of a file or a folder into an `InputError`."""
     try:
         yield
+    except IsADirectoryError as error:
+        raise InputError("this is a folder; name the files in it, as in DIR/*") from error
     except OSError as error:
         raise InputError(f"cannot read it ({error.strerror or error}); check the name") from error
 

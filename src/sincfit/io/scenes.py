@@ -22,8 +22,11 @@ class View:
     """An image and its camera. The pixels are read each time that they are asked for."""
 
     camera: Camera
+    """That took it."""
     path: Path
+    """Of the image."""
     mask_path: Path | None = None
+    """Of an image that is white where this one may be trained on."""
 
     def pixels(self, downscale: int = 1) -> NDArray[np.uint8]:
         """Straight RGBA, (height, width, 4), with no colour where it is transparent."""
@@ -44,6 +47,7 @@ class Scene:
     """Posed photographs, split for training and testing."""
 
     train: tuple[View, ...]
+    """The views to learn from."""
     test: tuple[View, ...]
     """Empty if the scene states no split."""
     notes: tuple[str, ...] = ()

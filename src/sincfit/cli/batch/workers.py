@@ -102,7 +102,8 @@ def _processes(jobs: int, tasks: int) -> Iterator[Pool]:
     from joblib.externals.loky import get_reusable_executor
 
     count = min(cpu_count() if jobs == -1 else jobs, tasks)
-    threads = os.environ.get("OMP_NUM_THREADS", str(max(cpu_count() // count, 1)))
+    share = str(max(cpu_count() // count, 1))
+    threads = {key: os.environ.get(key, share) for key in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS")}
     # A worker that is killed cannot clear its own scratch files.
     with TemporaryDirectory(prefix="sincfit-") as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "A worker stopped")  # One that grew is replaced.
@@ -112,7 +113,7 @@ def _processes(jobs: int, tasks: int) -> Iterator[Pool]:
             count,
             timeout=IDLE_SECONDS,
             initializer=_leave_interrupts_to_the_caller,
-            env={"TMPDIR": scratch, "OMP_NUM_THREADS": threads},
+            env={"TMPDIR": scratch, **threads},
         )
 
         def submit(work: Work) -> Future[Outcome]:
