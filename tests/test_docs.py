@@ -96,7 +96,9 @@ def test_the_examples_run(page, demo, capsys):
                 exec(program, names)
         else:
             assert language == "text", "a block is sh, python, or the text that they printed"
-            assert wording(code) in wording(capsys.readouterr().out)
+            # A chaotic record differs between processors, and may earn one more note.
+            printed = wording(capsys.readouterr().out)
+            assert not [line for line in wording(code).splitlines() if line not in printed]
 
 
 def prose(page):

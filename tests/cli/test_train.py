@@ -12,7 +12,9 @@ import sincfit
 from sincfit.io.images import read_image, write_image
 from sincfit.nn import objective
 
-SMALL = "--width", 32, "--hidden-layers", 2, "--steps", 120, "--device", "cpu"
+
+def small(width=32, steps=120):
+    return "--width", width, "--hidden-layers", 2, "--steps", steps, "--device", "cpu"
 
 
 def shading(height, width):
@@ -30,7 +32,7 @@ def table(tmp_path):
 
 def test_a_deep_image_comes_back_at_any_size(command, tmp_path):
     write_image(tmp_path / "in.png", 65535 * shading(20, 30), np.uint16)
-    assert "PSNR" in command("train", "in.png", "--save", "m", *SMALL).out
+    assert "PSNR" in command("train", "in.png", "--save", "m", *small()).out
     for options, shape in [([], (20, 30)), (["--scale", 2], (40, 60)), (["--size", "9x7"], (7, 9))]:
         assert not command("eval", "m", "-o", "out.png", *options).code
         pixels = read_image(tmp_path / "out.png")
@@ -44,7 +46,7 @@ def test_colours_under_full_transparency_change_nothing(command, tmp_path):
     for hidden in 0, 200:
         pixels[:5] = hidden, hidden, hidden, 0
         Image.fromarray(pixels).save(tmp_path / "in.png")
-        command("train", "in.png", "-o", f"{hidden}.png", "--plot", "plot.png", *SMALL)
+        command("train", "in.png", "-o", f"{hidden}.png", "--plot", "plot.png", *small())
     assert (tmp_path / "0.png").read_bytes() == (tmp_path / "200.png").read_bytes()
 
 
@@ -54,7 +56,7 @@ def test_sound_at_other_rates_has_no_aliases(command, tmp_path):
         return sum(0.4 * np.sin(2 * np.pi * tone * t) for tone in tones)
 
     soundfile.write(tmp_path / "in.wav", chord(8000, [100, 800]), 8000, "PCM_24")
-    command("train", "in.wav", "--save", "m", *SMALL, "--width", 64)
+    command("train", "in.wav", "--save", "m", *small(width=64))
     for rate, tones in (24_000, [100, 800]), (1000, [100]):
         command("eval", "m", "-o", "out.flac", "--rate", rate)
         samples, found = soundfile.read(tmp_path / "out.flac")
@@ -65,14 +67,14 @@ def test_sound_at_other_rates_has_no_aliases(command, tmp_path):
 def test_a_volume(command, tmp_path):
     volume = np.asfortranarray(np.indices((6, 8, 10)).prod(axis=0).astype(">i2"))
     np.save(tmp_path / "in.npy", volume)
-    command("train", "in.npy", "--save", "m", *SMALL)
+    command("train", "in.npy", "--save", "m", *small())
     command("eval", "m", "-o", "out.npy", "--size", "3x4x5")
     expected = volume.reshape(3, 2, 4, 2, 5, 2).mean(axis=(1, 3, 5))
     np.testing.assert_allclose(np.load(tmp_path / "out.npy"), expected, atol=1, rtol=0.01)
 
 
 def test_a_series_and_its_derivative(command, table):
-    assert len(command("train", table, "--save", "m", "-o", "-", *SMALL).table()) == 150
+    assert len(command("train", table, "--save", "m", "-o", "-", *small()).table()) == 150
     found = command("eval", "m", "--at", "1,2,9", "--derivative", 1).table()
     assert list(found) == ["time", "y", "y_d1"]
     np.testing.assert_allclose(found["y_d1"], [np.cos(1), np.cos(2), np.nan], atol=0.01)
@@ -81,7 +83,7 @@ def test_a_series_and_its_derivative(command, table):
 def test_dates(command, tmp_path):
     days = pd.date_range("2024-03-01", periods=60)
     pd.DataFrame({"date": days, "v": np.arange(60.0) ** 2}).to_csv(tmp_path / "in.csv", index=False)
-    command("train", "in.csv", "--save", "m", "--time-unit", "day", *SMALL)
+    command("train", "in.csv", "--save", "m", "--time-unit", "day", *small())
     found = command("eval", "m", "--at", "2024-03-11", "--derivative", 1).table()
     assert found.iloc[0].tolist() == [
         "2024-03-11",
@@ -94,7 +96,7 @@ def test_scattered_points(command, tmp_path):
     east, north = np.random.default_rng(0).uniform(0, 10, (2, 400)) + np.array([[512_000], [0]])
     columns = {"east": east, "north": north, "height": 3 * (east - 512_000) - north}
     pd.DataFrame(columns).to_csv(tmp_path / "in.csv", index=False)
-    command("train", "in.csv", "--coordinates", "east,north", "--save", "m", *SMALL)
+    command("train", "in.csv", "--coordinates", "east,north", "--save", "m", *small())
     found = command("eval", "m", "--size", "4x5", "--derivative", 1).table()
     assert len(found) == 20
     np.testing.assert_allclose(found[["height_d1_east", "height_d1_north"]].mean(), [3, -1], 0.02)
@@ -118,17 +120,17 @@ def test_the_same_command_resumes_after_ctrl_c(command, table, tmp_path, monkeyp
 
     with monkeypatch.context() as patch:
         patch.setattr(objective.Batches, "rows", interrupted)
-        stopped = command("train", table, "--save", "m", *SMALL)
+        stopped = command("train", table, "--save", "m", *small())
     assert stopped.err.endswith("sincfit: stopped; the same command resumes from m.partial\n")
     assert not (tmp_path / "m").exists()
-    assert "interrupted run" in command("train", table, "--save", "m", *SMALL).err
-    command("train", table, "--save", "whole", *SMALL)
+    assert "interrupted run" in command("train", table, "--save", "m", *small()).err
+    command("train", table, "--save", "whole", *small())
     assert command("eval", "m").out == command("eval", "whole").out
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_training_outlives_an_output_that_cannot_be_written(command, table):
-    arguments = "train", table, "--save", "m", *SMALL, "--steps", 10
+    arguments = "train", table, "--save", "m", *small(steps=10)
     full = command(*arguments, "-o", "/dev/full")
     assert full.code == 1 and full.err.endswith("the same command resumes from m.partial\n")
     assert "Found m.partial" in command(*arguments, "-o", "out.csv").err
@@ -148,6 +150,6 @@ def test_training_outlives_an_output_that_cannot_be_written(command, table):
     ],
 )
 def test_mistakes_get_one_line(command, table, arguments, message):
-    command("train", table, "--save", "m", *SMALL, "--steps", 10)
+    command("train", table, "--save", "m", *small(steps=10))
     result = command(*arguments)
     assert result.code == 1 and message in result.err and result.err.count("\n") == 1

@@ -64,12 +64,13 @@ def _write_mp4(path: Path, frames: Frames, rate: float) -> None:
 
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         stream = container.add_stream("h264", Fraction(rate).limit_denominator(1001), {"crf": "18"})
+        codec = stream.codec_context
         # Most players know only this layout, which shares a colour among 2×2 pixels.
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", _BT601
+        codec.pix_fmt, codec.colorspace = "yuv420p", _BT601
         for index, frame in enumerate(frames):
             even = np.pad(frame, [(0, frame.shape[0] % 2), (0, frame.shape[1] % 2), (0, 0)], "edge")
             if index == 0:
-                stream.height, stream.width = even.shape[:2]
+                codec.height, codec.width = even.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
         container.mux(stream.encode())
 
