@@ -108,6 +108,21 @@ def test_garbled_column_matters_only_if_used(read):
     assert_array_equal(select_record(table, columns="a").y[:, 0], [1, 2, 3, 4, 5])
 
 
+@pytest.mark.parametrize("form", ["({})", "{}-", "<{}"])
+@pytest.mark.parametrize("columns", [None, "x"])
+def test_mostly_garbled_column_is_refused_by_a_bad_cell(read, form, columns):
+    rows = (f"{t},1,{form.format(t / 4) if t % 3 else t}\n" for t in range(30))
+    with pytest.raises(InputError, match="'x' has 20 cells that cannot be read") as refusal:
+        select_record(read("t,a,x\n" + "".join(rows)), columns=columns)
+    assert f"'{form.format(0.25)}' in data row 2" in str(refusal.value)
+
+
+def test_text_column_is_refused_by_a_word(read):
+    table = read("t,x\n0,1.5\n1,low\n2,high\n3,off\n4,2.5\n")
+    with pytest.raises(InputError, match="'x' holds 'low', which is not a number"):
+        select_record(table, columns="x")
+
+
 def test_find_column_prefers_names():
     names = ["t", "T", "1", "Height (m)"]
     found = [find_column(names, key) for key in ("T", "1", "4", "height")]

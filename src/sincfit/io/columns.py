@@ -1,5 +1,6 @@
 """Giving each column its type: floats, dates, clock times or text."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ _SAMPLE = 200
 # Garbled numbers beyond this share are a habit, such as <0.5 or (1.2), and not accidents.
 # Leaving them out would bias the fit.
 _GARBLED_SHARE = 0.05
+_GARBLED = re.compile(r"\W*[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?\W*")
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,9 @@ def _from_text(cells: "pd.Series[str]", spelling: Spelling) -> Column | None:
     if kinds[Kind.MOMENT] > len(sample) / 2:
         moments, note = dates.to_moments(cells, date_format)
         return Column(moments, note=note)
-    # Each word counts once, since a failing sensor repeats its "ERR" for hours.
-    labels = {cell for cell in sample if kind_of(cell) is Kind.TEXT}
+    # Each word counts once, since a failing sensor repeats its "ERR" for hours. Garbled numbers
+    # are no words, or a column with enough of them would be skipped instead of refused.
+    labels = {c for c in sample if kind_of(c) is Kind.TEXT and not _GARBLED.fullmatch(c)}
     numbers = kinds[Kind.NUMBER] + kinds[Kind.QUANTITY]
     if numbers < len(sample) / 2 and (numbers < 2 or len(labels) > 2):
         return None

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sincfit.io.cells import quoted
+from sincfit.io.cells import Kind, kind_of, quoted
 from sincfit.io.names import find_column, listed, names_time, unique_names
 from sincfit.io.tables import Table
 from sincfit.io.time_column import Times, find_times, is_counter, time_like, times_from
@@ -241,7 +241,8 @@ def _check_column(table: Table, frame: pd.DataFrame, name: str, *, kinds: str, c
         raise InputError(f"{quoted(name)} is empty; {cure}")
     if column.dtype.kind not in kinds:
         wanted = "a number" if kinds == "f" else "a number or a date"
-        example = quoted(column.dropna().iloc[0])
+        cells = column.dropna()
+        example = quoted(next((c for c in cells if kind_of(str(c)) is Kind.TEXT), cells.iloc[0]))
         raise InputError(f"{quoted(name)} holds {example}, which is not {wanted}; {cure}")
 
 
