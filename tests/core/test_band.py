@@ -15,9 +15,9 @@ def sample(band, n=400):
     return rng, points, np.cos(angles) + np.sin(angles), rng.uniform(0.5, 2, n)
 
 
-@pytest.mark.parametrize("band", BANDS)
+@pytest.mark.parametrize("band", [*BANDS, Band((8, 0, 5)), Band((5, 6, 5))])
 def test_transforms_match_the_dense_matrix(band):
-    rng, points, design, weights = sample(band)
+    rng, points, design, weights = sample(band, 700)
     # Rows of very different size must not disturb each other.
     sizes = np.array([[1], [1e-12], [1e6]])
     coefficients, values = rng.normal(size=(3, band.size)), rng.normal(size=(3, len(points)))

@@ -10,9 +10,9 @@ so reversing them exchanges k and −k. Leading axes of coefficients and values 
 
 import math
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import finufft
@@ -23,6 +23,9 @@ from sincfit.support.arrays import Complexes, Floats, Ints
 
 # Planning outweighs a transform this small, so its plan is kept. Larger plans would hoard memory.
 SMALL_TRANSFORM = 20_000
+# In 3-D a transform spreads each point over 14³ cells. Up to so many modes, plain sums are faster.
+FEW_MODES = 21**3
+BLOCK = 512  # points whose rows stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,20 @@ class Band:
 
     def design(self, points: Floats) -> Floats:
         """The dense matrix of every mode at every point, as (n, size)."""
-        waves = np.ones((len(points), 1), complex)
-        for x, half in zip(self._coordinates(points), self.half, strict=True):
-            powers = np.repeat(np.exp(1j * x)[:, None], 2 * half + 1, axis=1)
-            powers[:, 0] = np.exp(-1j * half * x)
-            axis_waves = np.cumprod(powers, axis=1)
-            waves = (waves[:, :, None] * axis_waves[:, None, :]).reshape(len(x), -1)
-        return np.asarray(waves.real + waves.imag)
+        waves = reduce(
+            lambda a, b: (a[:, None] * b).reshape(-1, len(points)), self._axis_waves(points)
+        )
+        return np.asarray(waves.real + waves.imag).T
 
     def evaluate(self, coefficients: Floats, points: Floats) -> Floats:
-        """The function at the points: `coefficients @ design.T`, by a non-uniform FFT."""
+        """The function at the points: `coefficients @ design.T`, without forming the design."""
+        if self._is_summed:
+            tables = _separated(coefficients.reshape(-1, *self.shape))
+            tables = tables.reshape(len(tables), self.shape[0], -1)
+            values = np.empty((len(tables), len(points)))
+            for part, lines, planes in self._factors(points):
+                values[:, part] = np.einsum("bkn,kn->bn", tables @ planes, lines)
+            return values.reshape(*coefficients.shape[:-1], len(points))
         plan = self._plan(points)
         return _in_pairs(
             lambda pair: plan.execute_adjoint(_hartley(pair[::-1]).reshape(self.shape)),
@@ -63,7 +70,13 @@ class Band:
         )
 
     def project(self, values: Floats, points: Floats) -> Floats:
-        """The adjoint of `evaluate`: `values @ design`, by a non-uniform FFT."""
+        """The adjoint of `evaluate`: `values @ design`."""
+        if self._is_summed:
+            rows = values.reshape(-1, len(points))
+            sums = np.zeros((len(rows) * self.shape[0], self.size // self.shape[0]))
+            for part, lines, planes in self._factors(points):
+                sums += (rows[:, None, part] * lines).reshape(len(sums), -1) @ planes.T
+            return _separated(sums.reshape(-1, *self.shape)).reshape(*values.shape[:-1], -1)
         plan = self._plan(points)
         return _in_pairs(lambda pair: _hartley(plan.execute(pair).ravel()), values)
 
@@ -90,6 +103,29 @@ class Band:
         place = np.ravel_multi_index(np.unravel_index(modes, self.shape), self.doubled().shape)
         opposite = len(moments) // 2 - place
         return cosines.take(opposite[:, None] + place) + sines.take(place[:, None] + place)
+
+    @property
+    def _is_summed(self) -> bool:
+        return len(self.half) == 3 and self.size <= FEW_MODES
+
+    def _factors(self, points: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+        """For each block of points, cas(k₁x₁) and cas(k₂x₂)·cas(k₃x₃), with the points last."""
+        for first in range(0, len(points), BLOCK):
+            part = slice(first, first + BLOCK)
+            a, b, c = (waves.real + waves.imag for waves in self._axis_waves(points[part]))
+            yield part, a, (b[:, None] * c).reshape(-1, a.shape[1])
+
+    def _axis_waves(self, points: Floats) -> Iterator[Complexes]:
+        """For each axis, exp(ikx) as (k, n)."""
+        for x, half in zip(self._coordinates(points), self.half, strict=True):
+            waves, step = np.ones((2 * half + 1, len(x)), complex), np.exp(1j * x)
+            known = 1
+            while known <= half:  # Each round doubles the powers that are known.
+                new = waves[half + known : half + 2 * known]
+                np.multiply(waves[half : half + len(new)], step, out=new)
+                known, step = 2 * known, step * step
+            np.conjugate(waves[:half:-1], out=waves[:half])
+            yield waves
 
     def _hankel(self, moments: Floats) -> Floats:
         table = moments.reshape(self.doubled().shape)
@@ -121,6 +157,12 @@ def _kept_plan(shape: tuple[int, ...], thread: int) -> Any:
 def _hartley(sums: Floats | Complexes) -> Complexes:
     """Mix k with −k, which turns sums against exp(ik·x) into sums against cas(k·x)."""
     return np.asarray((0.5 - 0.5j) * sums + (0.5 + 0.5j) * sums[::-1])
+
+
+def _separated(tables: Floats) -> Floats:
+    """Exchange the coefficients of cas(a + b + c) with those of cas a · cas b · cas c."""
+    mirrored = sum(np.flip(tables, axis) for axis in (1, 2, 3))
+    return np.asarray(mirrored - np.flip(tables, (1, 2, 3))) / 2
 
 
 def _in_pairs(transform: Callable[[Complexes], Complexes], batch: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.linalg import blas
 
 from sincfit.core.band import Band
 from sincfit.core.regression import Regression, prior_factor
@@ -14,7 +15,7 @@ from sincfit.support.arrays import Floats, Ints
 # By dimension: the largest |k|, which gives 277 and 461 modes. Saved models depend on these.
 RADIUS = {2: 9.3, 3: 4.75}
 FALLEN = 0.4  # the most freedom in an outermost mode
-BLOCK = 2048  # points whose rows of the design are held at once
+BLOCK = 512  # points whose rows of the design are held at once
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,11 @@ class Patch:
         variance += self._unseen(nu)
         for first in range(0, len(x), BLOCK):
             part = slice(first, first + BLOCK)
-            rows = band.design(self._phases(x[part]))[:, order] * gains[order]
+            rows = band.design(self._phases(x[part])).T[order]
+            rows *= gains[order, None] * fade[part]
             free = self._plane_rows(x[part], nu) @ self.whitener.T
-            rest = (rows * fade[part, None] - free @ self.overlap) @ spread.T
+            rows -= self.overlap.T @ free.T
+            rest = blas.dtrmm(1.0, spread, rows.T, side=1, lower=1, trans_a=1, overwrite_b=1)
             variance[part] += np.einsum("ij,ij->i", rest, rest) + np.sum(free**2, axis=1)
         return np.asarray(self.noise * np.sqrt(variance))
 
