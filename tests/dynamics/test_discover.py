@@ -216,6 +216,16 @@ def test_a_long_chaotic_record_has_honest_standard_errors():
             assert abs(value - truth[term]) < 4 * errors[term] < 0.01
 
 
+def test_the_last_fit_converges_over_a_thousand_cycles():
+    t = 0.25 * np.arange(40_000)
+    x = odeint(lambda u, _: [u[0] - u[1] - u[0] ** 3 / 3, u[0]], [2.0, 0], t, rtol=1e-11)
+    noise = 0.05 * x.std(axis=0) * np.random.default_rng(1).standard_normal(x.shape)
+    model = sincfit.discover(t, x + noise, names=["x", "y"])
+    assert not model.notes
+    assert_law(model, {"x": "x - y - x**3/3", "y": "x"}, 0.006)
+    assert np.std(model.states - x) < 0.003
+
+
 def test_a_blow_up_is_reported_with_its_time():
     t = np.linspace(0, 0.9, 100)
     with pytest.raises(sincfit.SimulationError, match="blows up near t = ") as caught:

@@ -17,6 +17,7 @@ from sincfit.support.arrays import Floats, Mask
 EASING = (0.05, 0.003)
 # A run may stretch errors by this over the count of nodes, since a longer record has sharper folds.
 STRETCH, LEAST_STRETCH = 1e9, 1e3
+LONGEST_RUN = 2048  # nodes; over many more, a cycle's phase is too touchy for the steps to converge
 CHUNK = 2**16
 
 
@@ -42,7 +43,7 @@ def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate | None:
 
 
 def _in_short_runs(estimate: Estimate) -> Estimate:
-    """Unlinked wherever the flow has stretched small errors a great deal since the last cut.
+    """Unlinked wherever the flow has stretched small errors a great deal, or has run for long.
 
     One exact orbit through a long chaotic record hangs on a few folds, where no linearisation
     holds. It converges slowly, to coefficients that are many standard errors off.
@@ -50,13 +51,21 @@ def _in_short_runs(estimate: Estimate) -> Estimate:
     nodes = estimate.problem.nodes
     flows = estimate.chain.links.by_states * nodes.spread / nodes.spread[:, None]
     since_cut = unit = np.eye(len(nodes.spread))
-    linked, most = nodes.linked.copy(), max(STRETCH / len(nodes.t), LEAST_STRETCH)
+    linked, most = _cut_evenly(nodes.linked), max(STRETCH / len(nodes.t), LEAST_STRETCH)
     for node, flow in zip(nodes.left.tolist(), flows, strict=True):
         since_cut = flow @ (since_cut if linked[node - 1] else unit)
-        linked[node] = np.vdot(since_cut, since_cut) < most**2
+        linked[node] &= np.vdot(since_cut, since_cut) < most**2
     if np.array_equal(linked, nodes.linked):
         return estimate
     return estimate.moved(problem=replace(estimate.problem, nodes=nodes.relinked(linked)))
+
+
+def _cut_evenly(linked: Mask) -> Mask:
+    cut, lasts = linked.copy(), np.flatnonzero(~linked)
+    for last, length in zip(lasts, np.diff(lasts, prepend=-1), strict=True):
+        parts = -(-length // LONGEST_RUN)
+        cut[last - length * np.arange(parts) // parts] = False
+    return cut
 
 
 def equations_at(estimate: Estimate) -> Equations:
