@@ -156,3 +156,9 @@ def test_oversized_damaged_and_absent_files(tmp_path, monkeypatch, suffix):
     path.unlink()
     with pytest.raises(InputError, match="No such file"):
         read_table(path)
+
+
+def test_errors_name_the_sheet_that_was_chosen(tmp_path):
+    save_workbook(path := tmp_path / "a.xlsx", Setup=[["gain"], [1], [2], [3]], Data=[["t"], [1]])
+    with pytest.raises(InputError, match=r"a\.xlsx: sheet 'Setup': --time: no column 't'"):
+        select_record(read_table(path), time="t")

@@ -212,3 +212,16 @@ def test_writing_makes_no_full_size_float_copy(tmp_path, monkeypatch):
     tracemalloc.stop()
     assert peak < pixels.nbytes
     assert_array_equal(read_image(tmp_path / "a.png"), pixels)
+
+
+@pytest.mark.parametrize(("bands", "space"), [(2, "minisblack"), (4, "minisblack"), (4, "rgb")])
+def test_zeros_in_a_band_of_data_do_not_pass_for_alpha(tmp_path, bands, space):
+    pixels = np.full((5, 6, bands), 900, np.uint16)
+    extra = ["unspecified"] * (1 if space == "rgb" else bands - 1)
+    options = {"photometric": space, "planarconfig": "contig", "extrasamples": extra}
+    tifffile.imwrite(path := tmp_path / "a.tif", pixels, **options)
+    same(read_image(path), pixels)
+    pixels[0, 0, -1] = 0
+    tifffile.imwrite(path, pixels, **options)
+    with pytest.raises(InputError, match="last band is not marked as alpha"):
+        read_image(path)

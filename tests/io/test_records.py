@@ -163,3 +163,50 @@ def test_real_file_without_a_header(series_data):
     assert_array_equal(np.column_stack([record.t, record.y]), expected)
     with pytest.raises(InputError, match="'column4' rises steadily"):
         select_record(table)
+
+
+QUARTERS = pd.date_range("2024-01-31 20:00", periods=40, freq="15min")
+DAYS = {part: getattr(QUARTERS, part) * 1.0 for part in ("year", "month", "day")}
+
+
+@pytest.mark.parametrize("name", ["min", "mm"])
+def test_a_short_name_after_the_hour_is_the_minute(name):
+    record = select({**DAYS, "hour": QUARTERS.hour * 1.0, name: QUARTERS.minute * 1.0, "a": A})
+    assert_array_equal(record.t, QUARTERS)
+    assert record.names == ("a",)
+
+
+@pytest.mark.parametrize("values", [{"min": COUNT % 7, "max": COUNT % 9}, {"mm": A**2}])
+def test_measurements_after_the_hour_are_not_minutes(values):
+    record = select({**DAYS, "hour": QUARTERS.hour * 1.0, **values})
+    assert_array_equal(record.t, QUARTERS.floor("h"))
+    assert record.names == tuple(values)
+
+
+def test_a_clock_time_is_added_to_the_year_month_and_day():
+    days = {**DAYS, "day": DAYS["day"] + 2 * (DAYS["month"] == 2)}
+    record = select({**days, "time": QUARTERS - QUARTERS.normalize(), "a": A})
+    assert_array_equal(record.t, QUARTERS + pd.to_timedelta(2 * (QUARTERS.month == 2), unit="D"))
+    assert record.names == ("a",)
+
+
+@pytest.mark.parametrize("name", ["time", "column1"])
+def test_a_clock_without_colons_is_pointed_out(read, name):
+    text = f"{name},a\n" + "".join(f"{8 + k // 4:02}{k % 4 * 15:02},{A[k]}\n" for k in range(40))
+    assert "give --date-format %H%M" in select_record(read(text)).notes[-1]
+    record = select_record(read(text, date_format="%H%M"))
+    assert_array_equal(record.t, 8 * 3600 + 900 * COUNT)
+    for step in (1, 10, 50, 100):
+        assert not select({"time": step * COUNT, "a": A}).notes
+
+
+def test_a_falling_first_column_is_called_so():
+    with pytest.raises(InputError, match="'wavenumber' falls; name it with --time"):
+        select({"wavenumber": RISING[::-1], "a": A})
+
+
+def test_two_digit_years_do_not_leap_a_century(read):
+    with pytest.raises(InputError, match="the century changes at '31/01/69'"):
+        read("date,a\n30/11/68,1\n31/12/68,2\n31/01/69,3\n")
+    dates = read("date,a\n30/11/99,1\n31/12/99,2\n31/01/00,3\n").frame["date"]
+    assert list(dates.dt.year) == [1999, 1999, 2000]

@@ -140,6 +140,11 @@ def _infer_days(written: "pd.Series[str]") -> "pd.Series[Any]":
                 f"{_first(written, only_rival)} are written in different orders; "
                 "correct them, or choose one order with --date-format"
             )
+    # A two-digit year is taken to lie from 1969 to 2068.
+    if "%y" in best and (leaps := days.dt.year.dropna().diff().abs() > 90).any():
+        raise InputError(
+            f"the century changes at {_first(written, leaps)}; write the years with four digits"
+        )
     return days
 
 

@@ -32,6 +32,8 @@ class RawTable:
     units: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     decimal: str | None = None
+    sheet: str | None = None
+    """The one that was chosen for the user, among several."""
 
 
 def parse_text(text: str, *, separator: str | None, decimal: str | None) -> RawTable:

@@ -14,7 +14,14 @@ from numpy.typing import NDArray
 from sincfit.io.cells import Kind, kind_of, quoted
 from sincfit.io.names import find_column, listed, names_time, unique_names
 from sincfit.io.tables import Table
-from sincfit.io.time_column import Times, find_times, is_counter, time_like, times_from
+from sincfit.io.time_column import (
+    Times,
+    find_times,
+    is_counter,
+    note_on_digits,
+    time_like,
+    times_from,
+)
 from sincfit.support.errors import InputError, naming
 
 
@@ -65,7 +72,7 @@ def select_record(
         free = [name for name in frame.columns if name not in named]
 
         times = _choose_times(table, frame, free, time, rate) or _row_times(kept, rate)
-        notes = [*table.notes, *([times.note] if times.note else [])]
+        notes = [*table.notes, *filter(None, [times.note, note_on_digits(times)])]
         if clash := [name for name in named if name in times.sources]:
             raise InputError(f"{quoted(clash[0])} is the time; leave it out of the other options")
         if not names:

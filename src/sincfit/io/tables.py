@@ -59,6 +59,9 @@ def read_table(
             separator = parse_separator(separator)
         with accessing():
             raw = _read_raw(Path(source), separator, decimal, sheet)
+    if raw.sheet:  # Errors are shown without the notes, and the wrong sheet may be their cause.
+        label += f": sheet {quoted(raw.sheet)}"
+    with naming(label):
         return _typed(label, raw, Spelling(decimal, raw.decimal, date_format))
 
 

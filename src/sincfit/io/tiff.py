@@ -42,6 +42,7 @@ def read_tiff(file: BinaryIO) -> tuple[NDArray[Any], object]:
         # tifffile's own `nodata` is 0 for the usual code of single-precision maps.
         if code := page.tags.valueof("GDAL_NODATA"):
             is_void = (pixels == float(code.replace(",", "."))).all(axis=2, keepdims=True)
+        _check_last_band(pixels if is_void is None else pixels[~is_void[..., 0]], page)
         return _voided(_colours(pixels, page), is_void), page.tags.valueof("Orientation")
 
 
@@ -55,6 +56,16 @@ def write_tiff(file: BinaryIO, values: NDArray[Any]) -> None:
         extrasamples=["unassalpha"] if channels in (2, 4) else None,
         metadata=None,
     )
+
+
+def _check_last_band(pixels: NDArray[Any], page: tifffile.TiffPage) -> None:
+    """A second or fourth band is used as alpha, so its zeros would erase the others."""
+    is_data = page.extrasamples[-1:] == (EXTRASAMPLE.UNSPECIFIED,)
+    if is_data and pixels.shape[-1] in (2, 4) and not pixels[..., -1].all():
+        raise InputError(
+            "its last band is not marked as alpha, but its zeros would count as transparent; "
+            "save that band on its own, or save the image as PNG if it is alpha"
+        )
 
 
 def _voided(pixels: NDArray[Any], is_void: NDArray[np.bool_] | None) -> NDArray[Any]:

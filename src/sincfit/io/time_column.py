@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -95,6 +96,23 @@ def is_counter(frame: pd.DataFrame, name: str) -> bool:
     return frame[name].dtype.kind == "f" and bool((np.diff(frame[name]) == 1).all())
 
 
+def note_on_digits(times: Times) -> str | None:
+    """A clock without its colons leaps by 40 more than its step at every hundred."""
+    if times.values.dtype.kind != "f" or times.unit or not times.sources:
+        return None
+    values = _known(times.values)
+    steps, leaps = np.diff(values), np.diff(values // 100) > 0
+    if not (values % 100 < 60).all() or not leaps.any() or leaps.all():
+        return None
+    step = np.median(steps[~leaps])
+    if not abs(np.median(steps[leaps]) - step - 40) < step / 2 < 20:
+        return None
+    return (
+        f"{quoted(times.sources[0])} was read as plain numbers, but skips 60 to 99; "
+        "if it is a clock, give --date-format %H%M or %H%M%S"
+    )
+
+
 def _from_dates(dates: "pd.Series[Any]", sources: tuple[str, ...], note: str | None) -> Times:
     if dates.dt.tz is None:
         return Times(dates.to_numpy(), sources, note=note)
@@ -129,6 +147,11 @@ def _from_calendar(frame: pd.DataFrame, names: Sequence[str]) -> Times | None:
         for spelling in spellings
         if spelling in numeric
     }
+    # Short of these signs, "min" is a minimum and "mm" is rain.
+    after_hour = dict(pairwise(names)).get(found.get("hour", ""), "")
+    is_short = after_hour.lower() in ("min", "mn", "mm") and "max" not in numeric
+    if is_short and frame[after_hour].dropna().isin(range(60)).all():
+        found.setdefault("minute", after_hour)
     clock = {part: found[part] for part in ("hour", "minute", "second") if part in found}
     if days and "hour" in clock:
         sources, dates = [days], frame[days]
@@ -138,6 +161,9 @@ def _from_calendar(frame: pd.DataFrame, names: Sequence[str]) -> Times | None:
         if (fields % 1 > 0).any(axis=None):
             return None
         sources, dates = list(parts.values()), pd.to_datetime(fields, errors="coerce")
+        watch = [name for name in names if frame[name].dtype.kind == "m" and hints_time(name)]
+        if "day" in parts and watch and not clock:
+            sources, dates = [*sources, watch[0]], joined(dates, frame[watch[0]])
     else:
         return None
     for part, name in clock.items():
@@ -214,7 +240,8 @@ def _by_order(frame: pd.DataFrame, names: Sequence[str]) -> Times | None:
         raise _ambiguous(f"{quoted(rising[0])} rises steadily but is not the first column")
     moves = steps[steps != 0]
     if len(moves) >= _FEW_ROWS and max((moves > 0).mean(), (moves < 0).mean()) >= 0.9:
-        raise _ambiguous(f"{quoted(first)} is only partly in rising order")
+        order = "falls" if (moves < 0).mean() > 0.5 else "is only partly in rising order"
+        raise _ambiguous(f"{quoted(first)} {order}")
     if others and _sorts_smoothly(frame[first], frame[others[0]]):
         raise _ambiguous(f"{quoted(first)} could be shuffled times")
     return None

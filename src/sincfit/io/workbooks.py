@@ -16,7 +16,7 @@ from sincfit.io.delimited import RawTable, parse_text
 from sincfit.io.limits import check_archive, check_shape
 from sincfit.io.names import listed
 from sincfit.io.reading import decoding, opened
-from sincfit.support.errors import InputError
+from sincfit.support.errors import InputError, naming
 
 
 def read_workbook(path: Path, *, sheet: str | int | None, decimal: str | None) -> RawTable:
@@ -30,11 +30,12 @@ def read_workbook(path: Path, *, sheet: str | int | None, decimal: str | None) -
             else:
                 name = _find_sheet(names, str(sheet))
             rows = _open_sheet(workbook, name).to_python()
-    table = _as_table(rows, decimal)
     if len(names) == 1 or sheet is not None:
-        return table
+        return _as_table(rows, decimal)
+    with naming(f"sheet {quoted(name)}"):
+        table = _as_table(rows, decimal)
     note = f"read the sheet {quoted(name)} of {listed(names)} (choose with --sheet)"
-    return replace(table, notes=(note, *table.notes))
+    return replace(table, notes=(note, *table.notes), sheet=name)
 
 
 def _check_zipped(path: Path) -> None:
