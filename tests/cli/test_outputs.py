@@ -1,9 +1,11 @@
 """Every command reports alike, and harms nothing on a full disk or on Ctrl-C."""
 
+import gc
 import resource
 import shutil
 import signal
 import tempfile
+import warnings
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -95,6 +97,9 @@ def check_failures_harm_nothing(command, folder, monkeypatch, words, output, cau
     before = contents(folder)
     with room_for(room):
         full = command(*words)
+    if output.suffix == ".xlsx":  # XlsxWriter's open scratch file would warn in a later test.
+        with warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            gc.collect()
     assert (full.code, full.out) == (1, "")
     assert last_line(full).startswith(f"sincfit: {cause or f'{output}: cannot write it ('}")
     assert contents(folder) == before

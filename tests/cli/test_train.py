@@ -153,3 +153,19 @@ def test_mistakes_get_one_line(command, table, arguments, message):
     command("train", table, "--save", "m", *small(steps=10))
     result = command(*arguments)
     assert result.code == 1 and message in result.err and result.err.count("\n") == 1
+
+
+def test_codes_in_a_table_are_missing_values(command, table):
+    rows = pd.read_csv(table)
+    rows.loc[[20, 70, 71], "y"] = -999.99
+    rows.to_csv(table, index=False)
+    run = command("train", table, "-o", "-", *small())
+    assert "took 3 codes such as -999.99 as missing" in run.err
+    np.testing.assert_allclose(run.table().y, np.sin(rows.time), atol=0.03)
+    assert "codes" not in command("train", table, "--exact", "-o", "-", *small(steps=2)).err
+
+
+def test_scattered_points_are_not_taken_for_a_series(command):
+    points = np.random.default_rng(0).random((50, 3))
+    pd.DataFrame(points, columns=["east", "north", "height"]).to_csv("in.csv", index=False)
+    assert "give --coordinates east,north" in command("train", "in.csv", "-o", "-", *small()).err

@@ -1,4 +1,4 @@
-"""Scattered points in `sincfit fit`: picking their columns, and telling them from a series."""
+"""Scattered points: picking their columns, and telling them from a series."""
 
 import shlex
 from dataclasses import replace

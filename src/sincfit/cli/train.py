@@ -52,7 +52,7 @@ def train(
     """
     import sincfit.nn
     from sincfit.cli.renderings import field_writer
-    from sincfit.cli.sources import quality, read_source
+    from sincfit.cli.sources import quality, read_source, without_codes
 
     outputs = Outputs(output, plot, save)
     if not outputs.paths:
@@ -61,6 +61,9 @@ def train(
     checkpoint = checkpoint_for(save)
     check_outputs([*outputs.paths, checkpoint], [file])
     source = read_source(file, coordinates, selection, dialect)
+    smooth = source.about["kind"] == "table" if smooth is None else smooth
+    if smooth and source.about["kind"] == "table":
+        source = without_codes(source)
     write = field_writer(output, Wish(), source.about, source.x) if output else None
     with resumable(checkpoint):
         with working_on(source.name):
@@ -74,7 +77,7 @@ def train(
                 steps=steps,
                 seconds=seconds,
                 holdout=holdout,
-                smooth=source.about["kind"] == "table" if smooth is None else smooth,
+                smooth=smooth,
                 checkpoint=checkpoint,
                 device=device,
                 compile=compile,
