@@ -102,3 +102,46 @@ def test_lynx_and_hare(command, series_data):
     }
     shown = map(coefficients, [result, *result["verdict"]["rivals"]])
     assert pytest.approx(truth, rel=0.15) in shown
+
+
+def write_decay(name, heading, start=1):
+    t = np.linspace(0, 3, 40)
+    columns = [t, start * np.exp(-t)][-heading.count(",", 0, len(heading.split("\n")[0])) - 1 :]
+    np.savetxt(name, np.transpose(columns), delimiter=",", header=heading, comments="")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "message"),
+    [
+        ("time (s),x", "t [ms],x", "b.csv: time is in ms, but in s in a.csv"),
+        ("t,x\ns,m", "t,x\ns,mm", "b.csv: 'x' is in mm, but in m in a.csv"),
+        ("t/s,x", "x", "b.csv: time is in rows, but in s in a.csv"),
+        ("t,x (m)", "t,x (mm)", "b.csv: it has 'x (mm)', but a.csv has 'x (m)'"),
+    ],
+)
+def test_records_in_different_units_are_refused(command, first, second, message):
+    write_decay("a.csv", first)
+    write_decay("b.csv", second)
+    assert message in command("discover", "a.csv", "b.csv").err
+
+
+def test_a_note_names_its_record_unless_all_share_it(command):
+    write_decay("a.csv", "time (s),x")
+    write_decay("b.csv", "age [s],x", start=2)
+    run = command("discover", "a.csv", "b.csv", "--json")
+    assert coefficients(json.loads(run.out)) == pytest.approx({("x", "x"): -1}, rel=1e-3)
+    assert "Note: b.csv: time is 'age [s]'" in run.err
+    assert "Note: time is 'age [s]'" in command("discover", "b.csv").out
+
+
+def test_runs_are_said_to_be_pooled_only_if_they_are(command):
+    t = np.linspace(0, 3, 40)
+    runs = pd.concat(pd.DataFrame({"t": t, "run": f"r{k}", "x": k * np.exp(-t)}) for k in (1, 2))
+    runs.to_csv("stacked.csv", index=False)
+    runs.sort_values("t").to_csv("mixed.csv", index=False)
+    assert "one series" not in command("discover", "stacked.csv").out
+    assert "rows with any 'run' were taken as one series" in command("discover", "mixed.csv").out
+
+
+def test_uniform_needs_noise(command):
+    assert "add --noise" in command("simulate", "lorenz", "--uniform").err

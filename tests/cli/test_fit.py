@@ -209,6 +209,8 @@ def test_stacked_runs_and_sensors_are_pointed_out(command):
     for rows, note in [
         (stacked, "the 2 runs were taken as one series"),
         (stacked.sort_values("time"), "rows with any 'sensor' were taken as one series"),
+        (TABLE.assign(sensor=np.resize(["a", "b"], len(TABLE))), "rows with any 'sensor'"),
+        (TABLE.assign(time=np.arange(len(TABLE)) // 5), "coarser than the sampling, give --rate"),
         (TABLE.sample(frac=1, random_state=0), None),
         (TABLE[::-1], None),
     ]:
@@ -221,3 +223,8 @@ def test_a_plain_sigma_beside_one_column_is_taken_for_its_errors(command):
     TABLE[["time", "x"]].assign(sigma=0.01).to_csv("in.csv", index=False)
     assert "give --errors sigma" in command("fit", "in.csv").out
     assert "skipped columns of errors: 'sigma'" in command("embed", "in.csv").out
+
+
+def test_a_map_has_derivatives_only_in_its_table(command):
+    run = command("fit", "in.csv", "--coordinates", "x,y", "--derivative", 1, "--plot", "p.png")
+    assert "--derivative shapes what -o writes" in run.err

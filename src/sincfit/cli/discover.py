@@ -13,11 +13,12 @@ from sincfit.cli.batch.command import TABLES, many_files
 from sincfit.cli.groups import grouped
 from sincfit.cli.outputs import Outputs, working_on
 from sincfit.cli.printing import say, shows_progress
-from sincfit.cli.reading import Dialect, Selection
+from sincfit.cli.reading import Dialect, Selection, note_on_pooling
 from sincfit.support.errors import InputError
 
 if TYPE_CHECKING:
     from sincfit.io.records import Record
+    from sincfit.io.tables import Table
 
 
 def _repeatable(name: str, metavar: str, text: str) -> Any:
@@ -86,11 +87,7 @@ def discover(
     check_table(output)
     if json + latex + outputs.is_printed > 1:
         raise InputError("--json, --latex and -o - all print a result; give only one")
-    records = []
-    for file in files:
-        records.append(selection.states(dialect.read(file), inputs=inputs))
-        if set(records[-1].names) != set(records[0].names):
-            raise InputError(f"{file}: its columns differ from those of {files[0]}; give --columns")
+    records, notes = _read(files, selection, dialect, inputs)
     check_table(output, sum(len(record.t) for record in records))
     with working_on(", ".join(map(str, files))):
         model = sincfit.discover(
@@ -119,11 +116,54 @@ def discover(
     outputs.write(model, partial(_write_states, output, records, slice(None)) if output else None)
     for index, path in enumerate(tables):
         _write_states(path, records, slice(index, index + 1), model)
-    notes = [note for record in records for note in record.notes]
     hint = "" if json or latex else "Add --plot OUT.png for a plot, --save MODEL to simulate it."
     outputs.report(notes, repr(model), hint=hint, aside=json or latex)
     if json or latex:
         say(model.to_json() if json else model.to_latex())
+
+
+def _read(
+    files: Sequence[Path], selection: Selection, dialect: Dialect, inputs: str | None
+) -> "tuple[list[Record], list[str]]":
+    """Records that can be runs of one system. A note names its file, unless all share it."""
+    from sincfit.io.names import listed
+
+    records, notes, units = [], {}, dict[str, tuple[str, Path]]()
+    for file in files:
+        table = dialect.read(file)
+        records.append(record := selection.states(table, inputs=inputs))
+        if set(record.names) != set(records[0].names):
+            raise InputError(
+                f"{file}: it has {listed(record.names)}, but {files[0]} has "
+                f"{listed(records[0].names)}; give --columns, or name them alike"
+            )
+        for role, unit in _units(table, record).items():
+            usual, other = units.setdefault(role, (unit, file))
+            if unit != usual:
+                raise InputError(
+                    f"{file}: {role} is in {unit}, but in {usual} in {other}; "
+                    "give the files the same units, or add --each"
+                )
+        notes[file] = [*record.notes, note_on_pooling(table, record, parts_runs=True)]
+    return records, [
+        note if all(note in others for others in notes.values()) else f"{file}: {note}"
+        for file in notes
+        for note in filter(None, notes[file])
+    ]
+
+
+def _units(table: "Table", record: "Record") -> dict[str, str]:
+    """Those that the file states, under a column's name or after it."""
+    from sincfit.io.names import bare
+
+    roles = {name: repr(bare(name)) for name in (*record.names, *record.input_names)}
+    stated = table.units | record.units
+    if record.t.dtype.kind == "f":
+        roles[record.time_name] = "time"
+        if record.time_name not in table.frame:
+            stated.setdefault(record.time_name, "rows")
+    units = {role: stated.get(name, name.removeprefix(bare(name))) for name, role in roles.items()}
+    return {role: plain for role, unit in units.items() if (plain := unit.strip(" /[]()"))}
 
 
 def _by_state(given: list[str] | None, option: str) -> dict[str, list[str]]:

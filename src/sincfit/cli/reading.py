@@ -101,8 +101,8 @@ def error_columns(names: Sequence[str], values: "Floats") -> list[str]:
     ]
 
 
-def note_on_pooling(table: "Table", record: "Record") -> str | None:
-    """Runs or sensors that are stacked in one column would pass for one noisy series."""
+def note_on_pooling(table: "Table", record: "Record", *, parts_runs: bool = False) -> str | None:
+    """Stacked runs or sensors, or a clock that is too coarse, would pass for one noisy series."""
     import numpy as np
 
     t = record.t[np.isfinite(record.t)]
@@ -111,17 +111,21 @@ def note_on_pooling(table: "Table", record: "Record") -> str | None:
     steps, span = np.diff(t), np.ptp(t)
     falls = steps[steps < 0 * span]
     if 0 < len(falls) < len(t) / 4 and (falls < -span / 2).all():
+        runs = f"the {len(falls) + 1:,} runs were taken as one series"
+        return None if parts_runs else f"time starts again, but {runs}; pick one with --rows"
+    repeats = len(np.unique(t)) < 0.75 * len(t)
+    for name, column in table.frame.items():
+        is_label = column.dtype == "str" and 1 < column.nunique() <= len(t) / 4
+        if is_label and (repeats or (column.notna() & column.ne(column.shift())).mean() > 0.9):
+            return (
+                f"rows with any {name!r} were taken as one series; "
+                "to keep them apart, give each a column or a file of its own"
+            )
+    if repeats:
         return (
-            f"time starts again, but the {len(falls) + 1:,} runs were taken as one series; "
-            "pick one with --rows"
+            "rows with the same time were taken as replicates of one series; "
+            "if the clock is coarser than the sampling, give --rate"
         )
-    if len(np.unique(t)) < 0.75 * len(t):
-        for name, column in table.frame.items():
-            if column.dtype == "str" and 1 < column.nunique() <= len(t) / 4:
-                return (
-                    f"times repeat, and rows with any {name!r} were taken as one series; "
-                    "to keep them apart, give each a column or a file of its own"
-                )
     return None
 
 

@@ -65,6 +65,8 @@ def simulate(
     check_table(output)
     is_share = noise.endswith("%")
     size = options.numbers(noise.removesuffix("%"), "--noise", 1)[0] / (100 if is_share else 1)
+    if uniform and not size:
+        raise InputError("--uniform shapes the noise; add --noise SIZE")
     sampling, rng = Sampling(size, is_share, uniform, keep, random), np.random.default_rng(seed)
     setup, drive = _setup(system), None
     variables = setup.equations.variables

@@ -60,7 +60,8 @@ class TableWish:
         if len(rivals := [name for name in typed if name in _EXCLUSIVE]) > 1:
             raise InputError(f"{rivals[0]} and {rivals[1]} both set the size; give only one")
         # A series' plot shows its derivatives too.
-        if output is None and (idle := [name for name in typed if name != "--derivative"]):
+        idle = [name for name in typed if (kind, name) != ("series", "--derivative")]
+        if output is None and idle:
             cure = "add -o OUT" + ", or -o - to print it" * ("--at" in applicable)
             raise InputError(f"{idle[0]} shapes what -o writes; {cure}")
 
