@@ -10,6 +10,7 @@ import sympy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.integrate import odeint, solve_ivp
 from scipy.interpolate import make_smoothing_spline
+from scipy.signal import lsim
 
 import sincfit
 from sincfit.dynamics.systems import SYSTEMS
@@ -224,6 +225,29 @@ def test_the_last_fit_converges_over_a_thousand_cycles():
     assert not model.notes
     assert_law(model, {"x": "x - y - x**3/3", "y": "x"}, 0.006)
     assert np.std(model.states - x) < 0.003
+
+
+@pytest.mark.parametrize(("step", "hold", "order"), [(0.02, 10_000, 1), (0.001, 20_000, 2)])
+def test_a_few_steps_in_a_long_record_are_found(step, hold, order):
+    t, u = step * np.arange(5 * hold), np.repeat([0, 1, 3, 2, 0.0], hold)
+    x = lsim(([[0, 1], [-4, -0.6]], [[0], [3]], np.eye(2), [[0], [0]]), u, t, interp=False)[1]
+    names = ["x", "v"][: 3 - order]
+    model = sincfit.discover(t, noisy(x[:, : 3 - order], 0.03), names=names, inputs=u, order=order)
+    laws = {1: {"x": "v", "v": "3*u - 4*x - 0.6*v"}, 2: {"x": "3*u - 4*x - 0.6*x_d1"}}
+    assert_law(model, laws[order], 0.01)
+    assert model.verdict.level == "good"
+
+
+@pytest.mark.parametrize("first", [900, 1900])
+def test_a_law_that_fails_in_part_of_a_long_record_is_not_called_good(first):
+    def rate(u, t):
+        return [u[0] - u[1] - u[0] ** 3 / 3, u[0] * (1.05 if first < t < first + 200 else 1)]
+
+    t = 0.1 * np.arange(40_000)
+    x = odeint(rate, [2.0, 0], t, rtol=1e-10, hmax=0.1)
+    model = sincfit.discover(t, noisy(x, 0.03), names=["x", "y"])
+    assert model.verdict.level == "approximate"
+    assert np.std(model.states - x) < 0.02
 
 
 def test_a_blow_up_is_reported_with_its_time():

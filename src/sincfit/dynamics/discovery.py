@@ -130,7 +130,7 @@ def discover(
             search.improve(rounds=1)
         report("checking")
         forecast = checks.forecast(best)
-        verdict = _verdict(search, best, forecast)
+        verdict = _verdict(search, best, final, forecast)
     nodes = best.problem.nodes
     predicted = np.column_stack([nodes.t, forecast.states])
     runs = [
@@ -199,7 +199,9 @@ def _best(search: Search) -> Estimate:
     return search.best
 
 
-def _verdict(search: Search, best: Estimate, forecast: checks.Forecast) -> checks.Verdict:
+def _verdict(
+    search: Search, best: Estimate, final: Estimate, forecast: checks.Forecast
+) -> checks.Verdict:
     nodes, problem, ranked = best.problem.nodes, best.problem, search.ranked()
     own = next(score for score, estimate in ranked if estimate is best)
     rivals = [
@@ -209,7 +211,8 @@ def _verdict(search: Search, best: Estimate, forecast: checks.Forecast) -> check
         if each is not best and score < own + RIVALRY / (4 if each.free[best.free].all() else 1)
     ][:MOST_RIVALS]
     residual = np.sqrt(best.noise.measurement) / nodes.curve_noise
-    slip = np.sqrt(best.noise.slip / nodes.step) / nodes.speed
+    slipping = best if best.noise.slip.any() else final
+    slip = np.sqrt(slipping.noise.slip / nodes.step) / nodes.speed
     return checks.Verdict(
         residual=tuple(residual[nodes.is_measured].tolist()),
         slip=tuple(slip[problem.driven].tolist()),

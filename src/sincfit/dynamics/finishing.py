@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sincfit.dynamics.centring import expanded
+from sincfit.dynamics.chain import Noise
 from sincfit.dynamics.equations import Equations, Summand
 from sincfit.dynamics.estimation import Diverged, Estimate, Problem
 from sincfit.dynamics.flow import advance
@@ -18,6 +19,7 @@ EASING = (0.05, 0.003)
 # A run may stretch errors by this over the count of nodes, since a longer record has sharper folds.
 STRETCH, LEAST_STRETCH = 1e9, 1e3
 LONGEST_RUN = 2048  # nodes; over many more, a cycle's phase is too touchy for the steps to converge
+SLIP_ROUNDS = 8
 CHUNK = 2**16
 
 
@@ -34,11 +36,19 @@ def on_all_nodes(estimate: Estimate, nodes: Nodes) -> Estimate | None:
         whole = _in_short_runs(whole)
         for each in eased:
             whole = whole.with_noise(each).refined(3, enough=len(nodes.t) / 20)
-        whole = (
-            whole.with_noise(noise).refined(2).renoised(1).accurate(0.05).refined(8, enough=0.003)
+        # If the equations fail somewhere that the search did not look, it takes more slip.
+        return _settled(whole, noise) or _settled(
+            whole, whole.accurate().renoised(SLIP_ROUNDS).without_needless_slip().noise
         )
-        if whole.step[2] < 1 + 1e-3 * len(nodes.t):
-            return whole
+    return None
+
+
+def _settled(estimate: Estimate, noise: Noise) -> Estimate | None:
+    with suppress(Diverged):
+        estimate = estimate.with_noise(noise).refined(2).renoised(1)
+        estimate = estimate.accurate(0.05).refined(8, enough=0.003)
+        if estimate.step[2] < 1 + 1e-3 * len(estimate.states):
+            return estimate
     return None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,13 @@ from sincfit.support.arrays import Floats, Ints, Mask
 
 # Samples are pooled down to this many nodes a cycle of the highest frequency.
 NODES_A_CYCLE = 4
+NODES_A_HOLD = 8  # at least, in the usual time for which a held input keeps its value
 # A longer gap is not followed through; the record continues after it as if it were a new one.
 LONGEST_GAP = 12  # usual steps
 MOST_FILLING = 2000  # nodes
 # Noise below this share of the spread is not relied on, since integration has errors of its own.
 LEAST_NOISE = 1e-4
+AT_REST = 0.3  # the search's interest in a node where nothing moves; the mean motion adds 1
 SURE_OF_NOISE, MOST_EXCESS = 200, 1.5
 
 
@@ -159,12 +162,19 @@ class Nodes:
         return replace(self, _drives={}, linked=linked)
 
     def thinned(self, most: int, stretches: int = 8) -> "Nodes":
-        """At most `most` nodes, in a few stretches from all over the records."""
+        """At most `most` nodes, in a few stretches that lie mostly where the states move."""
         if len(self.t) <= most:
             return self
-        length = most // stretches
-        firsts = np.linspace(0, len(self.t) - length, stretches).astype(int)
-        kept = np.unique(firsts[:, None] + np.arange(length))
+        from scipy.optimize import isotonic_regression
+
+        length, motion = most // stretches, np.mean((self.rate / self.speed) ** 2, axis=1)
+        total = np.cumsum(motion + AT_REST)
+        middles = total.searchsorted(total[-1] * (np.arange(stretches) + 0.5) / stretches)
+        # Stretches that would overlap are moved apart, about their common middle.
+        before = length * np.arange(stretches)
+        slack = isotonic_regression(middles - length // 2 - before).x.astype(int)
+        firsts = before + np.clip(slack, 0, len(self.t) - length * stretches)
+        kept = (firsts[:, None] + np.arange(length)).ravel()
         arrays = {name: getattr(self, name)[kept] for name in _PER_NODE}
         arrays["linked"] &= np.diff(kept, append=-1) == 1
         return replace(self, _drives={}, **arrays)
@@ -184,17 +194,7 @@ def _record_nodes(record: Record, index: int, order: int, fewest: int) -> tuple[
     rows = np.flatnonzero(np.isfinite(record.t) & np.isfinite(record.y).any(axis=1))
     rows = rows[np.argsort(record.t[rows], kind="stable")]
     t = record.t[rows]
-    steps = np.diff(np.unique(t))
-    usual = np.median(steps)
-    covered = np.minimum(steps, LONGEST_GAP * usual).sum()
-    cycles = covered * np.max(record.smooth.bandwidth)
-    spacing = covered / max(NODES_A_CYCLE * cycles, fewest)
-    # A whole number of even steps gives even bins, and half a step keeps samples off their edges.
-    width = usual * max(np.floor(spacing / usual), 1)
-    bins = (t - t[0] + usual / 2) // width
-    # Samples that need no pooling stay apart, however unevenly they lie; so do changes of input.
-    apart = any(record.held) or (width == usual and len(steps) < fewest)
-    firsts = np.flatnonzero(np.diff(t if apart else bins, prepend=-np.inf))
+    firsts = _bin_starts(record, t, fewest)
     # Only residuals are averaged, so no peak is flattened.
     residual = record.residual[rows]
     known = np.isfinite(residual)
@@ -216,6 +216,28 @@ def _record_nodes(record: Record, index: int, order: int, fewest: int) -> tuple[
 
     which, y = np.full(len(times), index), start + at_nodes(mean)
     return which, times, y, at_nodes(count), at_nodes(scatter), start, rate, linked
+
+
+def _bin_starts(record: Record, t: Floats, fewest: int) -> Ints:
+    """The first of each run of the sorted times that is pooled into a node."""
+    steps = np.diff(np.unique(t))
+    usual = np.median(steps)
+    covered = np.minimum(steps, LONGEST_GAP * usual).sum()
+    cycles = covered * np.max(record.smooth.bandwidth)
+    spacing = covered / max(NODES_A_CYCLE * cycles, fewest)
+    levels = np.reshape([curve(t) for curve in compress(record.inputs, record.held)], (-1, len(t)))
+    changes = 1 + np.flatnonzero(np.diff(levels).any(axis=0))
+    if len(changes):
+        spacing = min(spacing, np.median(np.diff(t[np.r_[0, changes, -1]])) / NODES_A_HOLD)
+    # A whole number of even steps gives even bins, and half a step keeps samples off their edges.
+    width = usual * max(np.floor(spacing / usual), 1)
+    bins = (t - t[0] + usual / 2) // width
+    # Samples that need no pooling stay apart, however unevenly they lie.
+    apart = width == usual and (len(steps) < fewest or len(changes) > 0)
+    firsts = np.flatnonzero(np.diff(t if apart else bins, prepend=-np.inf))
+    # A held input must not change along a link, so the time of each change is a node by itself.
+    edges = np.concatenate([t.searchsorted(t[changes], side) for side in ("left", "right")])
+    return np.union1d(firsts, edges[edges < len(t)])
 
 
 def _with_gaps_filled(t: Floats, fastest: float) -> tuple[Floats, Ints, Mask]:
