@@ -106,7 +106,7 @@ def test_lynx_and_hare(command, series_data):
 
 def write_decay(name, heading, start=1):
     t = np.linspace(0, 3, 40)
-    columns = [t, start * np.exp(-t)][-heading.count(",", 0, len(heading.split("\n")[0])) - 1 :]
+    columns = [t, start * np.exp(-t)] if "," in heading else [start * np.exp(-t)]
     np.savetxt(name, np.transpose(columns), delimiter=",", header=heading, comments="")
 
 
@@ -145,3 +145,24 @@ def test_runs_are_said_to_be_pooled_only_if_they_are(command):
 
 def test_uniform_needs_noise(command):
     assert "add --noise" in command("simulate", "lorenz", "--uniform").err
+
+
+def test_a_record_is_not_counted_twice(command):
+    write_decay("a.csv", "t,x")
+    assert "a.csv: it is given twice" in command("discover", "a.csv", "./a.csv").err
+
+
+def test_a_table_of_inputs_is_read_aloud_and_not_overrun(command):
+    t = np.arange(60.0)
+    rows = pd.DataFrame({"t": t, "u": np.sin(t / 4), "x": 4 - 4 * np.cos(t / 4)})
+    rows.to_csv("in.csv", index=False)
+    terms = "--require", "x=u", "--forbid", "x=*"
+    command("discover", "in.csv", "--inputs", "u", *terms, "--save", "m")
+    rows[["u"]].mask(rows[["t"]].to_numpy() == 20, -999.99).to_csv("u.csv", index=False)
+    run = command("simulate", "m", "--inputs", "u.csv")
+    assert_allclose(run.table().x, rows.x, atol=0.02)
+    assert "time is the row number" in run.err
+    assert "took 1 code such as -999.99 as missing" in run.err
+    assert "inputs end at 59" in command("simulate", "m", "--inputs", "u.csv", "--duration", 70).err
+    pd.concat([rows, rows.assign(u=0)]).to_csv("two.csv", index=False)
+    assert "times repeat" in command("simulate", "m", "--inputs", "two.csv").err

@@ -130,6 +130,8 @@ def _read(
 
     records, notes, units = [], {}, dict[str, tuple[str, Path]]()
     for file in files:
+        if file in notes:  # It would shrink the standard errors.
+            raise InputError(f"{file}: it is given twice; name each record once")
         table = dialect.read(file)
         records.append(record := selection.states(table, inputs=inputs))
         if set(record.names) != set(records[0].names):

@@ -10,6 +10,7 @@ from typer import Option
 
 from sincfit.cli import options
 from sincfit.support.errors import InputError
+from sincfit.support.reports import counted
 
 if TYPE_CHECKING:
     from sincfit.io.records import Record
@@ -127,6 +128,22 @@ def note_on_pooling(table: "Table", record: "Record", *, parts_runs: bool = Fals
             "if the clock is coarser than the sampling, give --rate"
         )
     return None
+
+
+def without_codes(values: "Floats", *, is_series: bool = True) -> "tuple[Floats, str | None]":
+    """Columns with NaN for the codes that a fit would set aside, such as −999.99, and a note."""
+    import numpy as np
+
+    from sincfit.signals.outliers import missing_value_codes
+
+    is_code = np.isfinite(values)
+    for column, marks in zip(values.T, is_code.T, strict=True):
+        if marks.any():
+            marks[marks.copy()] = missing_value_codes(column[marks], is_series=is_series)
+    if not len(codes := values[is_code]):
+        return values, None
+    note = f"took {counted(len(codes), 'code')} such as {codes[0]:g} as missing"
+    return np.where(is_code, np.nan, values), note
 
 
 def labels_of(record: "Record") -> "Labels":

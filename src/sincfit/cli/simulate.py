@@ -10,7 +10,7 @@ import sincfit
 from sincfit.cli import options
 from sincfit.cli.groups import given, grouped
 from sincfit.cli.outputs import Outputs
-from sincfit.cli.reading import Dialect, Selection
+from sincfit.cli.reading import Dialect, Selection, without_codes
 from sincfit.support.errors import InputError, SimulationError, naming
 
 if TYPE_CHECKING:
@@ -68,11 +68,13 @@ def simulate(
     if uniform and not size:
         raise InputError("--uniform shapes the noise; add --noise SIZE")
     sampling, rng = Sampling(size, is_share, uniform, keep, random), np.random.default_rng(seed)
-    setup, drive = _setup(system), None
+    setup, drive, notes = _setup(system), None, list[str | None]()
     variables = setup.equations.variables
     if variables.inputs or inputs:
-        setup, drive = _driven(setup, inputs, selection, dialect)
+        setup, drive, notes = _driven(setup, inputs, selection, dialect)
     t = sampling.times(setup.grid(duration, step, points), rng)
+    if inputs and t[-1] > (end := setup.origin + setup.duration) + setup.step:
+        raise InputError(f"{inputs}: the inputs end at {end:g}; add more, or shorten --duration")
     check_table(output, len(t), len(variables.states))
     names = variables.states
     first = setup.start if start is None else options.numbers(start, "--start", len(names))
@@ -83,7 +85,7 @@ def simulate(
     time_name = variables.names[-1]
     write_columns(output, [time_name, *names], [t, *sampling.measured(states, rng).T], None)
     span = f"{time_name} from {t[0]:g} to {t[-1]:g}"
-    outputs.report([], f"Simulated {len(t):,} samples of {', '.join(names)}, for {span}")
+    outputs.report(notes, f"Simulated {len(t):,} samples of {', '.join(names)}, for {span}")
 
 
 def _setup(system: str) -> "Setup":
@@ -101,8 +103,8 @@ def _setup(system: str) -> "Setup":
 
 def _driven(
     setup: "Setup", file: Path | None, selection: Selection, dialect: Dialect
-) -> tuple["Setup", Any]:
-    """The setup over the times of a table of inputs, and those inputs as a function of time."""
+) -> tuple["Setup", Any, list[str | None]]:
+    """The setup over the times of a table of inputs, those as a function of time, and notes."""
     import numpy as np
 
     from sincfit.dynamics.inputs import exact_inputs
@@ -114,9 +116,12 @@ def _driven(
         raise InputError(f"this model is driven by {', '.join(names)}; give a table with --inputs")
     table = dialect.read(file)
     records = [replace(selection, columns=name).record(table) for name in names]
-    t, values = records[0].t, np.hstack([record.y for record in records])
+    t, (values, note) = records[0].t, without_codes(np.hstack([record.y for record in records]))
     known = np.isfinite(t) & np.isfinite(values).all(axis=1)
     with naming(file):
         if t.dtype.kind != "f" or len(np.unique(t[known])) < 2:
             raise InputError("inputs need two or more times, as numbers in the model's unit")
-        return setup.over(t[known]), exact_inputs(t[known], values[known], setup.equations.held)
+        if len(np.unique(t[known])) < 0.75 * known.sum():
+            raise InputError("its times repeat; give the inputs of one run, or add --rate")
+        drive = exact_inputs(t[known], values[known], setup.equations.held)
+    return setup.over(t[known]), drive, [*records[0].notes, note]

@@ -1,7 +1,7 @@
 """Any file that `sincfit train` takes, as samples and a description to keep with the model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from sincfit.io import images, sound, volumes
 from sincfit.io.rasters import full_scale
 from sincfit.nn import Field, Grid
 from sincfit.support.errors import InputError, naming
-from sincfit.support.reports import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,24 +43,6 @@ def read_source(
         about = {"kind": "volume", "shape": shape, "depth": volume.size // np.prod(shape).item()}
         return Source(str(path), Grid(shape), volume, about, [note])
     return _table(path, coordinates, selection, dialect)
-
-
-def without_codes(source: Source) -> Source:
-    """A table whose codes, such as −999.99, are missing values, as they are for a fit."""
-    from sincfit.signals.outliers import missing_value_codes
-
-    y, codes = source.y.copy(), []
-    for column in y.T:
-        if len(rows := np.flatnonzero(np.isfinite(column))):
-            rows = rows[
-                missing_value_codes(column[rows], is_series=len(source.about["inputs"]) == 1)
-            ]
-            codes += column[rows].tolist()
-            column[rows] = np.nan
-    if not codes:
-        return source
-    note = f"took {counted(len(codes), 'code')} such as {codes[0]:g} as missing (keep with --exact)"
-    return replace(source, y=y, notes=[*source.notes, note])
 
 
 def quality(source: Source, field: Field) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`sincfit train`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from sincfit.cli import options
 from sincfit.cli.checkpoints import checkpoint_for, resumable
 from sincfit.cli.groups import grouped
 from sincfit.cli.outputs import Outputs, working_on
-from sincfit.cli.reading import Dialect, Selection
+from sincfit.cli.reading import Dialect, Selection, without_codes
 from sincfit.cli.wishes import Wish
 from sincfit.support.errors import InputError
 from sincfit.support.files import check_outputs
@@ -52,7 +53,7 @@ def train(
     """
     import sincfit.nn
     from sincfit.cli.renderings import field_writer
-    from sincfit.cli.sources import quality, read_source, without_codes
+    from sincfit.cli.sources import quality, read_source
 
     outputs = Outputs(output, plot, save)
     if not outputs.paths:
@@ -63,7 +64,8 @@ def train(
     source = read_source(file, coordinates, selection, dialect)
     smooth = source.about["kind"] == "table" if smooth is None else smooth
     if smooth and source.about["kind"] == "table":
-        source = without_codes(source)
+        y, note = without_codes(source.y, is_series=coordinates is None)
+        source = replace(source, y=y, notes=[*source.notes, note])
     write = field_writer(output, Wish(), source.about, source.x) if output else None
     with resumable(checkpoint):
         with working_on(source.name):
