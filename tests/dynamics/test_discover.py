@@ -250,6 +250,19 @@ def test_a_law_that_fails_in_part_of_a_long_record_is_not_called_good(first):
     assert np.std(model.states - x) < 0.02
 
 
+def test_inputs_lose_their_codes_and_labels_are_read_by_name():
+    levels = pd.DataFrame({"u": np.repeat([0, 1, 3, 2, 0.0], 100), "w": np.arange(500) // 35 % 2})
+    system = [[0, 1], [-4, -0.6]], [[0, 2], [3, 0]], np.eye(2), np.zeros((2, 2))
+    x = lsim(system, levels, T, interp=False)[1]
+    logged = levels.copy()
+    logged.loc[250, "u"] = -999.99
+    model = sincfit.discover(T, noisy(x, 0.01), names=["x", "v"], inputs=logged)
+    assert_law(model, {"x": "v + 2*w", "v": "3*u - 4*x - 0.6*v"})
+    expected = model.simulate([1, 0], T, inputs=levels.to_numpy())
+    for start in pd.Series({"v": 0, "x": 1}), {"v": 0, "x": 1}:
+        assert_array_equal(model.simulate(start, T, inputs=levels[["w", "u"]]), expected)
+
+
 def test_a_blow_up_is_reported_with_its_time():
     t = np.linspace(0, 0.9, 100)
     with pytest.raises(sincfit.SimulationError, match="blows up near t = ") as caught:

@@ -196,3 +196,8 @@ def test_the_report_counts_in_words_and_orders_are_checked():
     for nu in 1, (3, 0), (0.5, 0):
         with pytest.raises(ValueError, match="nu must"):
             image([0, 0], nu)
+
+
+def test_a_signed_last_channel_is_not_taken_for_alpha():
+    field = np.moveaxis(np.indices((20, 30)) - 10.0, 0, -1)
+    np.testing.assert_array_equal(sincfit.fit_image(field).render(), field)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sincfit.dynamics.inputs import exact_inputs
 from sincfit.dynamics.integration import integrated
 from sincfit.dynamics.variables import Variables
-from sincfit.support.arrays import Floats, as_floats
+from sincfit.support.arrays import Floats, as_floats, as_named_floats
 from sincfit.support.errors import InputError
 
 Inputs = Callable[[float], ArrayLike] | ArrayLike | None
@@ -76,8 +76,8 @@ class Equations:
         self, x0: ArrayLike, t: ArrayLike, *, inputs: Inputs = None, scale: Floats | None = None
     ) -> Floats:
         """The states at the times, starting from `x0` at the first. `scale` is their usual size."""
-        start, times = np.atleast_1d(as_floats(x0, "x0")), as_floats(t, "t")
         states = self.variables.states
+        start, times = np.atleast_1d(as_named_floats(x0, "x0", states)), as_floats(t, "t")
         if start.shape != (len(states),) or not np.isfinite(start).all():
             raise InputError(f"the start must be {len(states)} finite numbers: {', '.join(states)}")
         direction = np.sign(times[-1] - times[0]) if times.ndim == 1 and len(times) else np.nan
@@ -89,7 +89,8 @@ class Equations:
             raise InputError("t must be a list of finite times, in rising or in falling order")
         size = np.maximum(np.abs(start), 1 if scale is None else scale)
         if inputs is not None and not callable(inputs):
-            inputs = exact_inputs(times, np.atleast_1d(as_floats(inputs, "inputs")), self.held)
+            values = as_named_floats(inputs, "inputs", self.variables.inputs)
+            inputs = exact_inputs(times, np.atleast_1d(values), self.held)
         rates = self.rhs(inputs)
         # Inputs may change at any sample, so no step may pass over one.
         longest = np.abs(np.diff(times)).max(initial=0) if self.variables.inputs else 0

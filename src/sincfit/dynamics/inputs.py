@@ -6,6 +6,7 @@ import numpy as np
 
 from sincfit.signals.fitting import fit_series
 from sincfit.signals.inputs import measurements
+from sincfit.signals.outliers import missing_value_codes
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 
@@ -18,6 +19,7 @@ def measured_input(t: Floats, values: Floats, hold: bool | None) -> tuple[Curve,
     if not len(known):
         raise InputError("an input has no values; leave it out")
     known = known[np.argsort(t[known], kind="stable")]
+    known = known[~missing_value_codes(values[known])]
     t, values = t[known], values[known]
     if hold or (hold is None and _is_stepped(values)):
         return held(t, values), True

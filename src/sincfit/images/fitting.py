@@ -55,7 +55,8 @@ def fit_image(
     is_known = _mask(known, values.shape[:2])
     stated = as_noise(noise)
     colours = values.shape[2] - (values.shape[2] % 2 == 0)
-    is_clear = (values[..., colours:] == 0).any(axis=2)
+    # A channel with negative values is no alpha, but data such as a slope.
+    is_clear = (values[..., colours:] == 0).any(axis=2) & ~(values[..., colours:] < 0).any()
     is_usable = np.isfinite(np.moveaxis(values, 2, 0), order="C")  # channels first
     is_usable &= is_known
     is_usable[:colours] &= ~is_clear

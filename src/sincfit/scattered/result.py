@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from sincfit.scattered import report
 from sincfit.scattered.layer import Layer
 from sincfit.scattered.mosaic import Orders
-from sincfit.support.arrays import Floats, Mask, as_floats
+from sincfit.support.arrays import Floats, Mask, as_named_floats
 from sincfit.support.errors import InputError
 from sincfit.support.modelfiles import ModelFile, write_model
 from sincfit.support.options import as_orders
@@ -161,13 +161,11 @@ class ScatteredFit:
         return as_orders(nu, len(self.coordinates), MAX_ORDER)
 
     def _points(self, x: ArrayLike) -> Floats:
-        points, given = as_floats(x, "x"), list(getattr(x, "columns", ()))
+        points = as_named_floats(x, "x", self.coordinates)
         if points.shape[-1:] != (len(self.coordinates),):
             raise InputError(
                 f"x must have the shape (..., {len(self.coordinates)}), not {points.shape}"
             )
-        if len(set(given)) == len(given) and set(given) == set(self.coordinates):
-            return points[..., [given.index(name) for name in self.coordinates]]
         return points
 
     def _at(

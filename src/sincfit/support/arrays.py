@@ -37,6 +37,14 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
     )
 
 
+def as_named_floats(values: Any, name: str, order: Sequence[str]) -> Floats:
+    """Like `as_floats`, but a table, row or dict with just those labels is put in that order."""
+    labels = list(values.keys()) if hasattr(values, "keys") else []
+    if not labels or len(labels) != len(order) or set(labels) != set(order):
+        return as_floats(values, name)
+    return np.moveaxis(as_floats([as_floats(values[key], name) for key in order], name), 0, -1)
+
+
 def as_numbers(values: ArrayLike, name: str) -> NDArray[Any]:
     """Like `as_floats`, but a plain array of real numbers keeps its type and is not copied."""
     is_plain = isinstance(values, np.ndarray) and not isinstance(values, np.ma.MaskedArray)
