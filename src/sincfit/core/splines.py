@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from sincfit.support.arrays import Floats
 
 Singles = NDArray[np.float32]
+Taps = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class SplineGrid:
     def end(self) -> Floats:
         return np.asarray(self.origin + self.step * (np.array(self.shape) - 1.0))
 
+    @property
+    def halved(self) -> "SplineGrid":
+        """Every other node, with the same period."""
+        return SplineGrid(self.origin, 2 * self.step, tuple(length // 2 for length in self.shape))
+
     def convolution(
         self, spectrum: Callable[[Singles], Singles], band: float
     ) -> Callable[[Floats, Floats], Singles]:
@@ -44,18 +50,20 @@ class SplineGrid:
         The kernel k has the transform `spectrum(|ω|²)`, which is zero beyond `band`.
         """
         *firsts, last = self.shape
-        rates = [scipy.fft.fftfreq(n) for n in firsts] + [scipy.fft.rfftfreq(last)]
+        # The transform is even along every axis, so it is worked out for one corner and mirrored.
+        rates = [scipy.fft.rfftfreq(length) for length in self.shape]
         rates[-1] = rates[-1][math.tau * rates[-1] / self.step <= band]
         axes = np.ix_(*(each.astype(np.float32) for each in rates))
         squares = reduce(np.add, [(math.tau / self.step * axis) ** 2 for axis in axes])
         # Spreading and reading each blur by the spline's own transform, sinc⁴.
         sharpen = reduce(np.multiply, [np.sinc(axis) ** -8 / self.step for axis in axes])
-        factor = (spectrum(squares) * sharpen).astype(np.float32)
+        mirrors = [np.minimum(np.arange(length), length - np.arange(length)) for length in firsts]
+        factor = (spectrum(squares) * sharpen).astype(np.float32)[np.ix_(*mirrors)]
         leading, workers = range(len(firsts)), numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 
         def convolve(points: Floats, sources: Floats) -> Singles:
             grid = np.zeros(self.shape, np.float32)
-            _spread(_solid(grid), self._cells(points), sources, 1 / self.step)
+            _spread(_solid(grid), self.cells(points), sources, 1 / self.step)
             with scipy.fft.set_workers(workers):
                 whole = scipy.fft.rfft(grid)
                 # Only the columns inside the band need the other transforms.
@@ -71,18 +79,29 @@ class SplineGrid:
 
     def read(self, coefficients: Singles, points: Floats) -> Floats:
         readings = np.empty((len(points), len(self.shape) + 1))
-        _read(_solid(coefficients), self._cells(points), readings, 1 / self.step)
+        _read(_solid(coefficients), self.cells(points), readings, 1 / self.step)
         return readings
 
     def node_values(self, coefficients: Singles) -> Singles:
-        values = _solid(coefficients)
-        for axis in range(3 - len(self.shape), 3):
-            shape = values.shape
-            values = _blur(values.reshape(math.prod(shape[:axis]), shape[axis], -1)).reshape(shape)
-        return values.reshape(self.shape)
+        taps = np.array([[1, 4, 1]]) / 6
+        return _filtered(_solid(coefficients), taps).reshape(self.shape)
 
-    def _cells(self, points: Floats) -> Floats:
+    def cells(self, points: Floats) -> Floats:
+        """The points in steps from the origin."""
         return np.ascontiguousarray((points - self.origin) / self.step)
+
+
+def subdivided(coefficients: Singles) -> Singles:
+    """The same function as on a halved grid in space, on the whole one."""
+    return _filtered(coefficients, np.array([[1, 6, 1], [0, 4, 4]]) / 8)
+
+
+def _filtered(grid: Singles, taps: Floats) -> Singles:
+    """Along each axis, a node becomes one mix of itself and its neighbours for each row of taps."""
+    # NumPy's large arrays are quicker to fill than Numba's, as it asks for huge pages.
+    result = np.empty([len(taps) * length for length in grid.shape], np.float32)
+    _filter(grid, taps.astype(np.float32), result)
+    return result
 
 
 def _solid(grid: Singles) -> Singles:
@@ -91,73 +110,95 @@ def _solid(grid: Singles) -> Singles:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _taps(cell: Floats, shape: tuple[int, ...], nodes: NDArray[np.intp], taps: Floats) -> None:
-    """For each axis, the four nodes around `cell`, then their weights and the weights' slopes."""
-    for axis in range(3 - len(cell), 3):
-        x = cell[axis - 3 + len(cell)]
-        first = math.floor(x)
-        t, s = x - first, 1 - x + first
-        for tap in range(4):
-            node = first - 1 + tap
-            nodes[axis, tap] = node if 0 <= node < shape[axis] else node % shape[axis]
-        weights, slopes = taps[0, axis], taps[1, axis]
-        weights[0], weights[3] = s * s * s / 6, t * t * t / 6
-        weights[1], weights[2] = 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2)
-        slopes[0], slopes[3] = -s * s / 2, t * t / 2
-        slopes[1], slopes[2] = t * (1.5 * t - 2), s * (2 - 1.5 * s)
+def _taps(x: float) -> tuple[int, Taps, Taps]:
+    """Along one axis, the first of the four nodes around x, their weights, and those's slopes."""
+    floor = math.floor(x)
+    t, s = x - floor, 1 - x + floor
+    return (
+        floor - 1,
+        (s * s * s / 6, 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2), t * t * t / 6),
+        (-s * s / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t * t / 2),
+    )
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _wrapped(node: int, length: int) -> np.uintp:
+    """Unsigned, which spares indexing a check."""
+    return np.uintp(node if 0 <= node < length else node % length)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _spread(grid: Singles, cells: Floats, sources: Floats, scale: float) -> None:
-    nodes, taps = np.zeros((3, 4), np.intp), np.zeros((2, 3, 4))
-    taps[0, 0, 0] = 1
+    is_solid, (nx, ny, nz) = cells.shape[1] == 3, grid.shape
     for point in range(len(cells)):
-        _taps(cells[point], grid.shape, nodes, taps)
-        a, bx = sources[point, 0], scale * sources[point, -3]
+        x, wx, sx = _taps(is_solid * cells[point, 0])
+        (y, wy, sy), (z, wz, sz) = _taps(cells[point, -2]), _taps(cells[point, -1])
+        a, bx = sources[point, 0], is_solid * scale * sources[point, 1]
         by, bz = scale * sources[point, -2], scale * sources[point, -1]
-        for i in range(4 if cells.shape[1] == 3 else 1):
-            wx, sx = taps[0, 0, i], taps[1, 0, i]
+        z0, z1, z2, z3 = (
+            _wrapped(z, nz),
+            _wrapped(z + 1, nz),
+            _wrapped(z + 2, nz),
+            _wrapped(z + 3, nz),
+        )
+        for i in range(4):
+            u, level, tilt = _wrapped(x + i, nx), a * wx[i] + bx * sx[i], by * wx[i]
             for j in range(4):
-                wy, sy = taps[0, 1, j], taps[1, 1, j]
-                flat, sloped = (a * wx + bx * sx) * wy + by * wx * sy, bz * wx * wy
-                for k in range(4):
-                    share = flat * taps[0, 2, k] + sloped * taps[1, 2, k]
-                    grid[nodes[0, i], nodes[1, j], nodes[2, k]] += share
+                v = _wrapped(y + j, ny)
+                flat, sloped = level * wy[j] + tilt * sy[j], bz * wx[i] * wy[j]
+                # Written out, as a loop over tuples is several times slower.
+                grid[u, v, z0] += np.float32(flat * wz[0] + sloped * sz[0])
+                grid[u, v, z1] += np.float32(flat * wz[1] + sloped * sz[1])
+                grid[u, v, z2] += np.float32(flat * wz[2] + sloped * sz[2])
+                grid[u, v, z3] += np.float32(flat * wz[3] + sloped * sz[3])
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _read(grid: Singles, cells: Floats, readings: Floats, scale: float) -> None:
-    nodes, taps = np.zeros((3, 4), np.intp), np.zeros((2, 3, 4))
-    taps[0, 0, 0] = 1
+    is_solid, (nx, ny, nz) = cells.shape[1] == 3, grid.shape
     for point in range(len(cells)):
-        _taps(cells[point], grid.shape, nodes, taps)
+        x, wx, sx = _taps(is_solid * cells[point, 0])
+        (y, wy, sy), (z, wz, sz) = _taps(cells[point, -2]), _taps(cells[point, -1])
+        z0, z1, z2, z3 = (
+            _wrapped(z, nz),
+            _wrapped(z + 1, nz),
+            _wrapped(z + 2, nz),
+            _wrapped(z + 3, nz),
+        )
         value = dx = dy = dz = 0.0
-        for i in range(4 if cells.shape[1] == 3 else 1):
-            wx, sx = taps[0, 0, i], taps[1, 0, i]
+        for i in range(4):
+            u, level, along_y, along_z = _wrapped(x + i, nx), 0.0, 0.0, 0.0
             for j in range(4):
-                wy, sy = taps[0, 1, j], taps[1, 1, j]
-                flat = sloped = 0.0
-                for k in range(4):
-                    node = grid[nodes[0, i], nodes[1, j], nodes[2, k]]
-                    flat += node * taps[0, 2, k]
-                    sloped += node * taps[1, 2, k]
-                value += wx * wy * flat
-                dx += sx * wy * flat
-                dy += wx * sy * flat
-                dz += wx * wy * sloped
+                v = _wrapped(y + j, ny)
+                a, b, c, d = grid[u, v, z0], grid[u, v, z1], grid[u, v, z2], grid[u, v, z3]
+                flat = a * wz[0] + b * wz[1] + c * wz[2] + d * wz[3]
+                level, along_y = level + wy[j] * flat, along_y + sy[j] * flat
+                along_z += wy[j] * (a * sz[0] + b * sz[1] + c * sz[2] + d * sz[3])
+            value, dx = value + wx[i] * level, dx + sx[i] * level
+            dy, dz = dy + wx[i] * along_y, dz + wx[i] * along_z
         # In the plane, the value then overwrites the unused first slope.
         readings[point, -3], readings[point, -2] = scale * dx, scale * dy
         readings[point, -1], readings[point, 0] = scale * dz, value
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _blur(values: Singles) -> Singles:
-    """(1/6, 2/3, 1/6) along the middle axis, which is left as it is at its two ends."""
-    blurred = values.copy()
-    stride, length = values.shape[2], values.shape[1] * values.shape[2]
-    for block in range(values.shape[0]):
-        source, target = values[block].reshape(length), blurred[block].reshape(length)
-        before, after, inner = source[: -2 * stride], source[2 * stride :], target[stride:-stride]
-        for i in range(len(inner)):
-            inner[i] = (before[i] + after[i] + np.float32(4) * inner[i]) * np.float32(1 / 6)
-    return blurred
+def _filter(grid: Singles, taps: Singles, result: Singles) -> None:
+    (nx, ny, nz), count = grid.shape, len(taps)
+    plane, row = np.empty((ny, nz), np.float32), np.empty(nz + 2, np.float32)
+    for i in range(count * nx):
+        x = i // count
+        for y in range(ny):
+            _mix(taps[i % count], grid[x - 1, y], grid[x, y], grid[(x + 1) % nx, y], plane[y])
+        for j in range(count * ny):
+            y = j // count
+            _mix(taps[j % count], plane[y - 1], plane[y], plane[(y + 1) % ny], row[1:-1])
+            row[0], row[-1] = row[-2], row[1]
+            for k in range(count):
+                _mix(taps[k], row[:-2], row[1:-1], row[2:], result[i, j, k::count])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _mix(taps: Singles, before: Singles, at: Singles, after: Singles, result: Singles) -> None:
+    a, b, c = taps[0], taps[1], taps[2]
+    for i in range(len(result)):
+        result[i] = a * before[i] + b * at[i] + c * after[i]
