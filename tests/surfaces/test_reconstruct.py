@@ -45,7 +45,7 @@ def ring():
 
 def test_a_torus_without_normals(ring):
     mesh = ring.mesh()
-    assert ring.closed and mesh.is_watertight and mesh.euler_number == 0
+    assert ring.prior.is_split and ring.closed and mesh.is_watertight and mesh.euler_number == 0
     assert mesh.volume == pytest.approx(2 * np.pi**2 * TUBE**2, rel=0.005)
     assert np.abs(off_torus(mesh.vertices)).mean() < 2e-4
 
@@ -207,6 +207,12 @@ def test_a_part_too_small_for_any_grid_is_named_and_leaves_no_blob():
         surface = sincfit.reconstruct(np.vstack([[[0, 2.5, 0], [0, 0, 0.3]], points]))
     np.testing.assert_array_equal(np.flatnonzero(surface.outliers), [0, 1, *range(2002, 2202)])
     assert off_sphere(surface.mesh().vertices).max() < 0.01
+
+
+def test_a_close_up_among_sparser_points_is_pooled():
+    points = np.vstack([sphere(4000), unit(np.add([0, 0, 1], 0.05 * sphere(3000, seed=1)))])
+    surface = sincfit.reconstruct(points, points)
+    assert len(surface.cloud) < 4200 and off_sphere(surface.mesh().vertices).max() < 0.001
 
 
 def test_a_hollow_ball():

@@ -76,7 +76,7 @@ def zero_set(grid: SplineGrid, coefficients: Singles, coarsening: float = 1.0) -
         shape = [int((length - 1) / coarsening) + 1 for length in grid.shape]
         nodes = grid.origin + step * np.indices(shape, float).reshape(len(shape), -1).T
         values = grid.read(coefficients, nodes)[:, 0].reshape(shape).astype(np.float32)
-    near = np.flatnonzero(np.abs(values) < CLEARANCE * step)
+    near = np.flatnonzero((values > -CLEARANCE * step) & (values < CLEARANCE * step))
     values.flat[near] = np.copysign(CLEARANCE * step, values.flat[near])
     for axis in range(values.ndim):
         faces = np.moveaxis(values, axis, 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sincfit.core.neighbours import cell_labels, nearest
+from sincfit.core.neighbours import nearest
 from sincfit.support.arrays import Floats, Ints, Mask
 from sincfit.surfaces.cloud import NEIGHBOURS, Cloud
 
@@ -21,10 +21,7 @@ def evened(cloud: Cloud) -> tuple[Cloud, Ints]:
             break
         side = max(1.6 * side, float(np.quantile(reach[is_crowded], 0.2)))
         is_crowded, reach = _crowding(cloud, cloud.points)
-        cells = cloud.by_side(cell_labels(cloud.points, side))
-        is_pooled = is_crowded & (reach < 2 * side)
-        labels = np.where(is_pooled, cells, cells.max() + 1 + np.arange(len(cloud)))
-        labels = np.unique(labels, return_inverse=True)[1]
+        labels = cloud.cells_among(is_crowded & (reach < 2 * side), side)
         if labels.max() < FEWEST_POINTS:
             break
         cloud, places = cloud.merged(labels).as_measured(), labels[places]

@@ -53,13 +53,13 @@ def _strays(cloud: Cloud, noise: float) -> Mask:
         is_dropped = _are_plain(rest)
         plain += rest.counts[is_dropped].sum()
         if plain >= FEWEST_PLAIN:
-            is_dropped |= _density_on_surface(rest, noise) < ODDS * plain / volume
+            is_dropped |= _are_unlikely(rest, noise, ODDS * plain / volume)
         if not is_dropped.any() or np.sum(~is_dropped) <= NEIGHBOURS:
             break
         is_stray[np.flatnonzero(~is_stray)[is_dropped]] = True
         if plain < FEWEST_PLAIN:
             break
-        rest = cloud[~is_stray]
+        rest = rest.without(is_dropped)
     if plain >= FEWEST_PLAIN and is_stray.any():
         distances, near = nearest(rest.tree, cloud.points[is_stray], 1)
         if np.mean(distances > CLEAR * rest.gaps[near]) < LEAST_CLEAR:
@@ -82,16 +82,25 @@ def _are_plain(cloud: Cloud, sparse: float = SPARSE) -> Mask:
     return is_plain
 
 
-def _density_on_surface(cloud: Cloud, noise: float) -> Floats:
-    """How many of the surface's own points a unit of space would hold, where each point is."""
-    (reach, room), near = _surroundings(cloud), cloud.neighbours[1]
-    fits = quadrics(cloud.points, cloud.points, near, cloud.counts[near])
-    thickness = np.maximum(np.maximum(1.5 * fits.residuals, noise), 0.01 * reach)
-    student = 0.375 * (1 + (fits.heights / thickness) ** 2 / 4) ** -2.5
+def _are_unlikely(cloud: Cloud, noise: float, least: float) -> Mask:
+    """Whether a unit of space there would hold fewer than this of the surface's own points."""
+    (reach, room), (distances, near) = _surroundings(cloud), cloud.neighbours
     # A stray's normal is arbitrary, and seldom like a neighbour's.
     agreement = np.abs(dots(cloud.normals[near[:, :4]], cloud.normals[:, None])).max(axis=1)
     odds = np.where(agreement > AGREEING, AGREEING_ODDS, np.where(agreement, LONE_ODDS, 1))
-    return np.asarray(odds * student / thickness / room)
+    thinnest, needed = np.maximum(noise, 0.01 * reach), least * room / odds
+    # No point lies much further from its patch than from its neighbours, which clears most.
+    is_unlikely: Mask = _student(distances[:, 2] + 2 * thinnest, thinnest) < needed
+    if len(rows := np.flatnonzero(is_unlikely)):
+        fits = quadrics(cloud.points, cloud.points[rows], near[rows], cloud.counts[near[rows]])
+        thickness = np.maximum(1.5 * fits.residuals, thinnest[rows])
+        is_unlikely[rows] = _student(fits.heights, thickness) < needed[rows]
+    return is_unlikely
+
+
+def _student(heights: Floats, thickness: Floats) -> Floats:
+    """The density of Student's t with four degrees of freedom."""
+    return np.asarray(0.375 * (1 + (heights / thickness) ** 2 / 4) ** -2.5 / thickness)
 
 
 def _surroundings(cloud: Cloud) -> tuple[Floats, Floats]:

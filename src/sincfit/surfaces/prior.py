@@ -1,5 +1,8 @@
 """The prior of the function ψ: a Matérn spectrum that falls smoothly to zero at the band's edge.
 
+In space it may be split, as in Ewald's sums, into a near part that reaches a few steps, and a far
+part that is smooth enough for a grid of twice the step.
+
 Lengths are in units of the cloud's diagonal.
 """
 
@@ -17,6 +20,7 @@ from sincfit.support.arrays import Floats
 BAND = 0.8  # of the grid's Nyquist frequency
 TAPER = 0.3  # of the band
 TABLE_STEPS = 64  # in a step of the grid
+NEAR_WIDTH = 0.85  # in steps
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Prior:
     step: float  # of the grid
     reach: float  # ψ returns to its mean over a few times this distance
     power: float  # of |ω|², at which the spectrum falls
+    is_split: bool = False
 
     @property
     def band(self) -> float:
@@ -33,6 +38,16 @@ class Prior:
     def spectrum(self, squares: NDArray[Any]) -> NDArray[Any]:
         """At these |ω|², scaled so that each component of ∇ψ has unit variance."""
         return np.asarray(self._shape(squares) / self._slope_variance)
+
+    def near_spectrum(self, squares: NDArray[Any]) -> NDArray[Any]:
+        """The factor's zero cancels the spectrum's pole, and with it the kernel's long tail."""
+        exponent = (NEAR_WIDTH * self.step) ** 2 * (squares + self.reach**-2)
+        return np.asarray(self.spectrum(squares) * (1 - np.exp(-exponent)) ** self.power)
+
+    def far_spectrum(self, squares: NDArray[Any]) -> NDArray[Any]:
+        """All of it, unless it is split."""
+        whole = self.spectrum(squares)
+        return whole - self.near_spectrum(squares) if self.is_split else whole
 
     @cached_property
     def table(self) -> Floats:

@@ -19,7 +19,7 @@ from sincfit.support.threads import one_blas_thread
 from sincfit.surfaces import orientation
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.evening import evened
-from sincfit.surfaces.implicit import Solver, mean_coefficients
+from sincfit.surfaces.implicit import Basis, Solver
 from sincfit.surfaces.inputs import as_cloud, require_shape
 from sincfit.surfaces.outliers import remote, strays
 from sincfit.surfaces.report import Findings
@@ -99,10 +99,9 @@ def reconstruct(
             found = np.isin(np.arange(len(cloud)), np.hstack([part.rows for part in settings.lost]))
             is_stray[~is_stray], cloud = found[pools], cloud[~found]
         report("pooling")
-        cloud = settings.reduced(
-            cloud if is_oriented else replace(cloud, normals=0 * cloud.normals)
-        )
+        cloud = settings.reduced(cloud if is_oriented else cloud.with_normals(0 * cloud.normals))
         cloud, patches, solver, origin, converged = _solve(cloud, settings, generator, report)
+        coefficients = solver.basis.coefficients(solver.far, solver.weights)
 
     doubts = [
         f"a separate part only {size * part.width:.2g} across is too small for the cells, so its "
@@ -126,15 +125,15 @@ def reconstruct(
         centre,
         size,
         settings.grid,
-        solver.prior,
+        solver.basis.prior,
         cloud,
         patches,
         solver.weights,
         outliers,
         findings,
-        solver.coefficients,
+        coefficients,
     )
-    if solver.coefficients.min() >= 0:
+    if coefficients.min() >= 0:
         raise InputError("the points outline no shape; check their columns, and the normals")
     warn_of(doubts)
     return surface
@@ -142,7 +141,7 @@ def reconstruct(
 
 def _is_unresolved(cloud: Cloud, solver: Solver, settings: Settings) -> bool:
     """Where the grid is too coarse for a part, the function cannot rise through its points."""
-    slopes = dots(solver.readings()[:, 1:], cloud.normals)
+    slopes = dots(solver.readings[:, 1:], cloud.normals)
     share = np.mean(slopes < LEAST_SLOPE * dots(cloud.normals, cloud.normals))
     return bool(share > MOST_UNRESOLVED and settings.noise < 0.1 * settings.spacing)
 
@@ -159,7 +158,7 @@ def _framed(cloud: Cloud) -> tuple[Cloud, Floats, float]:
 def _solve(
     cloud: Cloud, settings: Settings, rng: np.random.Generator, report: Callable[[str], object]
 ) -> tuple[Cloud, Floats, Solver, str, bool]:
-    variances, prior = settings.variances(cloud), settings.prior
+    variances, prior = settings.variances(cloud), settings.prior_for(cloud)
     whitener = Whitener.of(cloud.points, variances, prior, rng)
     areas = cloud.gaps[:, None] ** (cloud.dimensions - 1)
     normals, origin = cloud.normals, "as given"
@@ -174,11 +173,11 @@ def _solve(
     if sign < 0 and settings.is_oriented:
         origin = "reversed, as they pointed inwards"
 
-    mean = mean_coefficients(settings.grid, prior, cloud.points, patches)
-    solver = Solver(settings.grid, prior, cloud.points, variances, whitener, mean)
+    basis = Basis(settings.grid, prior, cloud)
+    solver = Solver(basis, variances, whitener, basis.mean(patches))
     tick = partial(report, "solving")
     for _ in range(NOISY_ROUNDS if settings.is_blind else 0):
         solver.solve(normals, tick, slack=ROUND_SLACK)
-        normals = unit(solver.readings()[:, 1:])
+        normals = unit(solver.readings[:, 1:])
     converged = solver.solve(normals, tick)
-    return replace(cloud, normals=normals), patches, solver, origin, converged
+    return cloud.with_normals(normals), patches, solver, origin, converged

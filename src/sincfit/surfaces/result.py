@@ -19,7 +19,7 @@ from sincfit.support.plots import draw_dots
 from sincfit.surfaces import trimming
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.contours import Contour, newton_moves, zero_set
-from sincfit.surfaces.implicit import mean_coefficients
+from sincfit.surfaces.implicit import Basis
 from sincfit.surfaces.prior import Prior
 from sincfit.surfaces.report import Findings, summary
 
@@ -225,9 +225,8 @@ class Surface:
     def _coefficients(self) -> Singles:
         if self.solved is not None:
             return self.solved
-        convolve = self.grid.convolution(self.prior.spectrum, self.prior.band)
-        mean = mean_coefficients(self.grid, self.prior, self.cloud.points, self.patches)
-        return mean + convolve(self.cloud.points, self.weights)
+        basis = Basis(self.grid, self.prior, self.cloud)
+        return basis.coefficients(basis.mean(self.patches) + basis.far(self.weights), self.weights)
 
     @cached_property
     def _whole(self) -> tuple[Contour, int]:

@@ -1,6 +1,7 @@
 """The grid, the prior and the variances that suit a cloud. Lengths are in units of its diagonal."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sincfit.core.vectors import dots
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 from sincfit.surfaces.cloud import NEIGHBOURS, Cloud, pooled
+from sincfit.surfaces.near import pair_count
 from sincfit.surfaces.parts import RESOLVED, WELL_RESOLVED, Part, tiny_parts
 from sincfit.surfaces.prior import Prior
 
@@ -20,11 +22,13 @@ USUAL_NODES, MOST_NODES, LARGEST_STEP = {2: 2**20, 3: 10**7}, 2**29, 0.05
 # The prior reaches across this many spacings or noises. Further would only slow the solver.
 REACH_SPACINGS, REACH_NOISES, LEAST_REACH, MOST_REACH = 2.0, 8.0, {2: 0.06, 3: 0.03}, 0.25
 POWER = {2: 3.1, 3: 3.4}
+PAIRS_PER_NODE = 1.0  # A step of the solver costs about as much for this many pairs as for a node.
 NOISY = 0.03  # of the spacing
 # Each pair is for normals that are given or exact, and for those found among noisy points.
 NOISE_WEIGHT, SLOPE_VARIANCE = (2.2, 4.0), (0.07, 1.5)
 SLACK, DENSE_SLACK = 0.03, 0.1  # in steps: what the band cannot follow
 POOL_NOISES, POOL_STEPS = 1.5, 1.3
+CROWDED, CROWD_STEPS = 0.6, 0.8  # in steps: a spacing that is too fine, and what it is pooled to
 UNKNOWN = 1e3  # the variance of a missing normal
 MOST_NOISE = 0.1
 FEWEST_TO_MEASURE = {2: 24, 3: 48}
@@ -95,7 +99,21 @@ class Settings:
     def reduced(self, cloud: Cloud) -> Cloud:
         """Points that are closer than the noise or the grid can tell apart are pooled."""
         side = max(POOL_NOISES * self.noise, POOL_STEPS * self.grid.step)
-        return pooled(cloud, side, self.noise) if side > 1.2 * self.spacing else cloud
+        if side > 1.2 * self.spacing:
+            return pooled(cloud, side, self.noise)
+        # A patch that is sampled far more finely than the rest would stall the solver.
+        is_crowded = cloud.gaps < CROWDED * self.grid.step
+        if cloud.dimensions == 2 or not is_crowded.any():
+            return cloud
+        merged = cloud.merged(cloud.cells_among(is_crowded, CROWD_STEPS * self.grid.step))
+        return merged if len(merged) > NEIGHBOURS else cloud
+
+    def prior_for(self, cloud: Cloud) -> Prior:
+        """It is split if summing over close pairs costs less than the whole grid would."""
+        is_split = cloud.dimensions == 3 and (
+            pair_count(cloud, self.grid.step) < PAIRS_PER_NODE * math.prod(self.grid.shape)
+        )
+        return replace(self.prior, is_split=is_split)
 
     def variances(self, cloud: Cloud) -> Floats:
         """How far ψ and each part of its gradient may be from their targets at each point."""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from sincfit.core.neighbours import nearest, tree_of
-from sincfit.core.vectors import dots
-from sincfit.support.arrays import Floats, Mask
+from sincfit.core.vectors import dots, unit
+from sincfit.support.arrays import Floats, Ints, Mask
 from sincfit.surfaces.cloud import Cloud
 from sincfit.surfaces.contours import Contour
 
@@ -15,6 +15,7 @@ Reader = Callable[[Floats], Floats]  # the function's value and gradient at each
 # In local spacings. Random samples leave no hole as wide as FAR by chance.
 FAR, NEAR = 2.5, 0.5
 ONE_SIDED = 0.55  # At a straight edge, the neighbours' centroid is 0.42 of their radius away.
+ALIKE = 0.8  # the cosine between two normals
 FEWEST_POINTS, LEAST_SHARE = 5, 1e-3
 PROBES = 3000
 
@@ -33,7 +34,7 @@ def without_fragments(contour: Contour, cloud: Cloud) -> tuple[Contour, int]:
 def invented_share(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> float:
     """The share of the zero set that is far from every point, or lies behind the nearest one."""
     probes = contour.vertices[:: len(contour.vertices) // PROBES + 1]
-    distances, near = cloud.tree.query(probes)
+    distances, near = _closest(cloud, probes, noise)
     spacings = (distances - 2 * noise) / cloud.gaps[near]
     is_behind = dots(read(probes)[:, 1:], cloud.normals[near]) < 0
     return float(np.mean(spacings > np.where(is_behind, NEAR, _far(cloud))))
@@ -42,24 +43,33 @@ def invented_share(contour: Contour, read: Reader, cloud: Cloud, noise: float) -
 def trimmed(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> Contour:
     """Cut back from wherever it is far from the points, to the edge of the points themselves."""
     vertices = contour.vertices
-    reach = _far(cloud) * cloud.gaps + 2 * noise
-    # A bound spares the search for the many vertices that are far from everything.
-    distance, closest = cloud.tree.query(vertices, distance_upper_bound=np.quantile(reach, 0.999))
-    closest = np.minimum(closest, len(cloud) - 1)
-    is_far: Mask = distance > reach[closest]
+    distance, closest = _closest(cloud, vertices, noise)
+    is_far: Mask = distance > _far(cloud) * cloud.gaps[closest] + 2 * noise
 
     rows = np.flatnonzero(~is_far)
+    gradients = read(vertices[rows])[:, 1:]
+    # A vertex that lies at a point and faces as it does needs no closer look.
+    is_unsure = distance[rows] > NEAR * cloud.gaps[closest[rows]]
+    is_unsure |= dots(unit(gradients), cloud.normals[closest[rows]]) < ALIKE
+    rows, gradients = rows[is_unsure], gradients[is_unsure]
     distances, near = nearest(cloud.tree, vertices[rows], 8)
     shift = cloud.points[near].mean(axis=1) - vertices[rows]
     is_beyond = dots(shift, shift) > (ONE_SIDED * distances[:, -1]) ** 2
     is_beyond &= distances[:, 0] > NEAR * cloud.gaps[near[:, 0]]
-    is_behind = dots(read(vertices[rows])[:, 1:], cloud.normals[near].sum(axis=1)) < 0
+    is_behind = dots(gradients, cloud.normals[near].sum(axis=1)) < 0
     is_far[rows] = is_behind & (distances[:, 0] > cloud.gaps[near[:, 0]] + 2 * noise)
     is_doubtful = is_far.copy()
     is_doubtful[rows] = is_beyond | is_behind
     # Doubtful specks amid the points are chance, and cutting them would leave pinholes.
     regions = contour.parts(among=is_doubtful)
     return contour.keeping(np.bincount(regions, is_far)[regions] == 0)
+
+
+def _closest(cloud: Cloud, places: Floats, noise: float) -> tuple[Floats, Ints]:
+    """A place far from everything, which is slow to search from, gets an infinite distance."""
+    bound = _far(cloud) * np.quantile(cloud.gaps, 0.999) + 2 * noise
+    distances, near = cloud.tree.query(places, distance_upper_bound=bound)
+    return np.asarray(distances), np.minimum(near, len(cloud) - 1)
 
 
 def _far(cloud: Cloud) -> float:

@@ -14,6 +14,8 @@ from sincfit.core.splines import Singles
 from sincfit.support.arrays import Floats, Ints
 from sincfit.surfaces.prior import TABLE_STEPS, Prior
 
+Axes = tuple[Floats, ...]  # The points' coordinates. A tuple's length is known to the compiler.
+
 PREDECESSORS = 12
 
 
@@ -27,8 +29,8 @@ class Whitener:
         cls, points: Floats, variances: Floats, prior: Prior, rng: np.random.Generator
     ) -> "Whitener":
         """`variances` is the diagonal D, with a row for each point."""
-        near = _predecessors(points, rng)
-        return cls(near, _factor(points, near, variances, prior.table, TABLE_STEPS / prior.step))
+        near, axes = _predecessors(points, rng), tuple(points.T.copy())
+        return cls(near, _factor(axes, near, variances, prior.table, TABLE_STEPS / prior.step))
 
     def precision(self, rows: Floats) -> Floats:
         """UᵀU times a vector that has a row for each point."""
@@ -71,11 +73,11 @@ def _predecessors(points: Floats, rng: np.random.Generator) -> Ints:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _covariance(offset: Floats, table: Floats, scale: float, block: Floats) -> None:
-    """Between the value and gradient at two points that are `offset` apart."""
+def _covariance(axes: Axes, p: int, q: int, table: Floats, scale: float, block: Floats) -> None:
+    """Between the value and gradient at two points."""
     square = 1e-24
-    for each in offset:
-        square += each * each
+    for x in axes:
+        square += (x[p] - x[q]) ** 2
     distance = math.sqrt(square)
     place = min(distance * scale, len(table) - 2)
     row = int(place)
@@ -83,37 +85,35 @@ def _covariance(offset: Floats, table: Floats, scale: float, block: Floats) -> N
     slope = ((1 - after) * table[row, 1] + after * table[row + 1, 1]) / distance
     bend = (1 - after) * table[row, 2] + after * table[row + 1, 2]
     block[0, 0] = (1 - after) * table[row, 0] + after * table[row + 1, 0]
-    for i in range(len(offset)):
-        block[i + 1, 0], block[0, i + 1] = slope * offset[i], -slope * offset[i]
-        for j in range(len(offset)):
-            block[i + 1, j + 1] = (slope - bend) * offset[i] * offset[j] / square
+    for i in range(len(axes)):
+        offset = axes[i][p] - axes[i][q]
+        block[i + 1, 0], block[0, i + 1] = slope * offset, -slope * offset
+        for j in range(len(axes)):
+            block[i + 1, j + 1] = (slope - bend) / square * offset * (axes[j][p] - axes[j][q])
         block[i + 1, i + 1] -= slope
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _factor(points: Floats, near: Ints, variances: Floats, table: Floats, scale: float) -> Singles:
+def _factor(axes: Axes, near: Ints, variances: Floats, table: Floats, scale: float) -> Singles:
     """The last rows of L⁻¹, where LLᵀ is the block of K + D for a point and its predecessors."""
-    count, members = near.shape
-    width = points.shape[1] + 1
+    count, members, width = len(near), PREDECESSORS + 1, len(axes) + 1
     size = members * width
     blocks = np.zeros((count, width, size), np.float32)
     lower, block = np.zeros((size, size)), np.zeros((width, width))
-    offset, row, floor = np.zeros(width - 1), np.zeros(size), np.zeros(size)
+    row, floor = np.zeros(size), np.zeros(size)
     for point in range(count):
         for a in range(members):
             for b in range(a + 1):
                 first, second = near[point, a], near[point, b]
-                for axis in range(width - 1):
-                    offset[axis] = points[first, axis] - points[second, axis]
-                _covariance(offset, table, scale, block)
+                _covariance(axes, first, second, table, scale, block)
                 present = 1.0 if first >= 0 and second >= 0 else 0.0
                 for i in range(width):
                     for j in range(width):
                         lower[a * width + i, b * width + j] = present * block[i, j]
             for i in range(width):
                 floor[a * width + i] = variances[near[point, a], i]
-        for i in range(size):
-            for j in range(i + 1):
+        for j in range(size):  # A column's entries need not wait for each other, unlike a row's.
+            for i in range(j, size):
                 rest = lower[i, j]
                 for k in range(j):
                     rest -= lower[i, k] * lower[j, k]
