@@ -264,3 +264,31 @@ def test_the_band_under_a_stated_bandwidth_allows_for_correlated_noise():
 def test_a_few_noisy_samples_are_not_taken_for_exact():
     t = np.linspace(0, 1, 6)
     assert min(sincfit.fit(t, 4 * t * t + noise(t, 0.1, seed)).noise for seed in range(10)) > 0.01
+
+
+def test_levels_that_differ_in_their_last_bits_are_one_level():
+    t = np.linspace(0, 20, 2000)
+    tare = np.random.default_rng(0).uniform(1, 2, 2).round(1)[np.arange(2000) % 97 // 96]
+    y = np.sin(t).round(1)
+    jittered = (y + tare) - tare
+    assert len(np.unique(jittered)) > len(np.unique(y))
+    assert_allclose(sincfit.fit(t, jittered)(t, 1), sincfit.fit(t, y)(t, 1), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "rate"), [(10, 0.5, 0), (100, 0.15, 0), (40, 0.5, 0.8)]
+)
+def test_a_low_event_in_a_long_record_is_kept(width, height, rate):
+    t = np.arange(300_000.0)
+    since = t - 212_345
+    x = np.sin(t / 5e4) + height * np.exp(-0.5 * (since / width) ** 2) * np.cos(rate * since)
+    near = np.abs(since) < width
+    assert rms(sincfit.fit(t, x + noise(t, 0.1))(t[near]) - x[near]) < height / 4
+
+
+@pytest.mark.parametrize(("degrees", "seed"), [(2, 1), (4, 2), (4, 3)])
+def test_heavy_tailed_noise_is_not_followed(degrees, seed):
+    t = np.linspace(0, 1, 100_000)
+    x = np.sin(20 * t) + 0.3 * np.sin(53 * t)
+    y = x + 0.1 * np.random.default_rng(seed).standard_t(degrees, len(t))
+    assert rms(sincfit.fit(t, y)(t) - x) < 0.02

@@ -131,9 +131,10 @@ def _fit_rows(
         times, values, deviation = times[~wild], values[~wild], deviation[~wild]
     samples, least_variance = Samples.single(times, values, deviation**-2.0), unit**2
     if errors is None:
-        least_variance = rounding_step(values) ** 2 / 12
+        step = rounding_step(values)
+        least_variance = step**2 / 12
         if least_variance:
-            shares = rounding_weights(values)
+            shares = rounding_weights(values, step)
             samples = replace(samples, weight=shares, count=shares)
     samples = _merged(samples)
     if settings.period is not None and len(samples) < FEWEST_TIMES:

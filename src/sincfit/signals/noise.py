@@ -7,6 +7,7 @@ from scipy.ndimage import uniform_filter1d
 from sincfit.support.arrays import Floats, Mask
 
 FEWEST_STEPS = 8
+SAME_LEVEL = 1e-10  # of the range; sums of rounded readings differ in their last bits
 FEWEST_READINGS = 20
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 2**15
 SPECTRUM_BANDS, FEWEST_IN_A_BAND = 40, 6
@@ -23,7 +24,7 @@ GAUSSIAN = 3.8
 def rounding_step(values: Floats) -> float:
     """The spacing of the grid that the values were rounded to, or 0."""
     sample = values[:: len(values) // 50_000 + 1]
-    levels = np.unique(sample)
+    levels = _levels(sample)
     # Two levels, or a few steps, are more likely a true square wave or staircase.
     if len(levels) < 3 or np.count_nonzero(np.diff(sample)) < FEWEST_STEPS:
         return 0.0
@@ -37,9 +38,9 @@ def rounding_step(values: Floats) -> float:
     return float(step) if crowded and on_grid.mean() > 0.95 else 0.0
 
 
-def rounding_weights(values: Floats) -> Floats:
+def rounding_weights(values: Floats, step: float) -> Floats:
     """A run of equal rounded values shares one error, so it counts as about two samples."""
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    starts = np.flatnonzero(np.append(True, np.abs(np.diff(values)) > step / 2))
     lengths = np.diff(starts, append=len(values))
     # A run's own length would favour rare values over common ones, and so bias the mean.
     nearby = uniform_filter1d(lengths.astype(float), 5, mode="mirror")
@@ -50,12 +51,17 @@ def held_readings(values: Floats) -> Mask:
     """The rows in which a logger repeats the last reading of a slower sensor, if it seems to."""
     held = np.append(False, values[1:] == values[:-1])
     readings = values[~held]
-    if held.mean() < 0.45 or len(levels := np.unique(readings)) < FEWEST_READINGS:
+    if held.mean() < 0.45 or len(levels := _levels(readings)) < FEWEST_READINGS:
         return np.zeros_like(held)
     steps = np.diff(readings)
     # Rounding moves one level at a time, and a commanded staircase need not follow any curve.
     fine = np.median(np.abs(steps)) > 1.5 * np.diff(levels).min()
     return held if fine and steps.var() < readings.var() else np.zeros_like(held)
+
+
+def _levels(values: Floats) -> Floats:
+    levels = np.unique(values)
+    return np.asarray(levels[np.diff(levels, prepend=-np.inf) > SAME_LEVEL * np.ptp(levels)])
 
 
 def correlated_level(t: Floats, y: Floats, bandwidth: float | None) -> float:

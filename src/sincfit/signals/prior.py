@@ -85,8 +85,9 @@ def choose_spectrum(
             best, reach = trial, min(1.0, 2 * reach)
         else:
             reach = 0.35 * float(np.abs(step / LARGEST_STEP).max())
-    # Noise alone can suggest a faint, wide band, which would ruin the derivatives.
-    if best.spectrum.height < FAINT and best.spectrum != QUIET:
+    # Noise alone can suggest a wide band that is faint or flat, which would ruin the derivatives.
+    lowest, highest_mode = best.spectrum.log_ratio(search.frequency[[0, -1]])
+    if lowest - max(highest_mode, 0) < FAINT and best.spectrum != QUIET:
         quiet = search.solve(np.array(QUIET))
         if quiet is not None and quiet.cost < best.cost + CHANCE_GAIN:
             return quiet

@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from sincfit.signals.model import Model
 from sincfit.support.arrays import Floats
@@ -15,6 +15,8 @@ SLIGHT = 1.25
 BUMP, LONE_BUMP, BUMP_SURROUNDINGS = 6.5, 15.0, 50
 # Real instruments have flaws under this share of the signal, which are not worth shorter windows.
 MINUTE = 1e-3
+# Deviations that make an event, in a stretch of at least so many samples.
+EVENT, SHORTEST_EVENT = 8.0, 16
 NOISE_BLOCKS, NOISE_BLOCK_SIZE = 24, 20
 
 
@@ -27,7 +29,7 @@ def is_white(model: Model) -> bool:
     floor = model.window.floor
     if len(residual) < 16 or np.mean(residual**2) <= floor:
         return True
-    if _has_bump(residual, floor):
+    if _has_bump(residual, floor) or _has_event(residual, floor):
         return False
     length = scipy.fft.next_fast_len(len(residual), real=True)
     power = np.abs(scipy.fft.rfft(residual, length)[1:]) ** 2 / len(residual)
@@ -59,6 +61,28 @@ def _has_bump(residual: Floats, floor: float) -> bool:
         left, middle, right = np.sign(residual[place]) * z[BUMP_SURROUNDINGS - 1 :][:3]
         if middle > LONE_BUMP or (middle > BUMP and max(left, right) > BUMP / 2):
             return True
+    return False
+
+
+def _has_event(residual: Floats, floor: float) -> bool:
+    """Whether neighbours agree in some short stretch, as under a low peak or a brief ringing.
+
+    In a long window that is too little to show in the spectrum.
+    """
+    if len(residual) < 16 * SHORTEST_EVENT:
+        return False
+    products = residual[1:] * residual[:-1]
+    usual = max(float(np.mean(residual**2)), floor, MINUTE**2) ** 2
+    # The steps give the products' variance where the noise itself is larger.
+    sums = np.array([products - products.mean(), np.square(np.square(np.diff(residual))) / 12])
+    width = 1
+    while sums.shape[1] >= 16:
+        pairs, width = sums[:, 1:] + sums[:, :-1], 2 * width
+        if width >= SHORTEST_EVENT:
+            variance = np.maximum(maximum_filter1d(pairs[1], 5), usual * width)
+            if np.any(pairs[0] > EVENT * np.sqrt(variance)):
+                return True
+        sums = pairs[:, ::2]
     return False
 
 
