@@ -257,3 +257,10 @@ def test_clean_peaks_come_back_to_many_digits():
     for seed in range(2):
         x = np.random.default_rng(1000 + seed).random((1000, 2))
         assert rms(sincfit.fit(x, peaks(x))(INNER) - peaks(INNER)) < 1e-4
+
+
+def test_sparse_points_around_a_dense_site_are_no_strays():
+    x = np.vstack([np.random.default_rng(1).normal(0.5, 0.01, (3000, 2)), X[:80], [[500, 500]]])
+    f = sincfit.fit(x, wave(x) + 0.01 * np.resize(NOISE, len(x)))
+    assert rms(f(X[:80]) - wave(X[:80])) < 0.02
+    assert "1 point far from the rest" in repr(f)

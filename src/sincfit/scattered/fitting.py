@@ -57,5 +57,11 @@ def _is_stray(along: Floats) -> Mask:
     usual = along[along != 0] if np.count_nonzero(along) > len(along) / 2 else along
     few = max(len(usual) // 33, 1)
     low, high = np.partition(usual, [few, -1 - few])[[few, -1 - few]]
-    reach = STRAY * (high - low) or np.inf
-    return np.asarray((along < low - reach) | (along > high + reach))
+    count = 0
+    while True:  # The survey grows by the points in reach, as sparse ones around a dense site are.
+        reach = STRAY * (high - low) or np.inf
+        is_near = (along >= low - reach) & (along <= high + reach)
+        near = along[is_near]
+        if is_near.all() or np.count_nonzero(is_near) == count:
+            return np.asarray(~is_near)
+        low, high, count = near.min(), near.max(), len(near)
