@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 import sincfit
 
@@ -292,3 +292,25 @@ def test_heavy_tailed_noise_is_not_followed(degrees, seed):
     x = np.sin(20 * t) + 0.3 * np.sin(53 * t)
     y = x + 0.1 * np.random.default_rng(seed).standard_t(degrees, len(t))
     assert rms(sincfit.fit(t, y)(t) - x) < 0.02
+
+
+@pytest.mark.parametrize("hold", [1, 4])
+def test_long_runs_at_a_limit_stay_in_the_fit(hold):
+    t = np.arange(3000.0)
+    sun = np.maximum(np.sin(t / 46), 0)
+    logged = np.repeat((sun + noise(t, 0.03) * (sun > 0))[::hold], hold)
+    assert rms(sincfit.fit(t, logged)(t) - sun) < 0.015
+
+
+@pytest.mark.parametrize("corner", [0.6, 0.85])
+def test_noise_behind_an_anti_aliasing_filter_is_noise(corner):
+    t = np.linspace(0, 30, 5000)
+    f = sincfit.fit(t, np.sin(t) + lfilter(*butter(4, corner), noise(t, 0.1)))
+    assert rms(f(t, 1) - np.cos(t)) < 0.02
+    assert inside_band(f, t, np.sin(t)) > 0.8
+
+
+def test_a_flat_band_on_a_drift_is_signal():
+    t = np.linspace(0, 15, 4000)
+    x = 5 * np.sin(t) + lfilter(*butter(6, 0.15), noise(t, 2, seed=2))
+    assert rms(sincfit.fit(t, x + noise(t, 0.02))(t) - x) < 0.02

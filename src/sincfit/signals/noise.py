@@ -4,11 +4,12 @@ import numpy as np
 import scipy.fft
 from scipy.ndimage import uniform_filter1d
 
-from sincfit.support.arrays import Floats, Mask
+from sincfit.support.arrays import Floats, Ints, Mask
 
 FEWEST_STEPS = 8
 SAME_LEVEL = 1e-10  # of the range; sums of rounded readings differ in their last bits
 FEWEST_READINGS = 20
+LONGEST_HOLD = 8  # times the usual one
 FEWEST_SAMPLES, MOST_SAMPLES = 256, 2**15
 SPECTRUM_BANDS, FEWEST_IN_A_BAND = 40, 6
 CORRELATIONS = 1 - np.geomspace(0.85, 0.02, 32)
@@ -17,6 +18,9 @@ WHITE_SHARES = np.geomspace(1e-4, 0.5, 24)
 PLATEAU = 0.7
 # Correlated noise must fit better than white noise by this much of χ².
 SIGNIFICANT = 30.0
+# Filtered noise must be flat over this ratio of frequencies, up to so many cycles a sample.
+# A flat spectrum that ends sooner is as likely that of a well sampled signal, such as chaos.
+FLAT_RATIO, LOWEST_CORNER = 6.0, 0.22
 # Bursts and transients can have the same spectrum, but not a kurtosis this near to 3.
 GAUSSIAN = 3.8
 
@@ -49,14 +53,20 @@ def rounding_weights(values: Floats, step: float) -> Floats:
 
 def held_readings(values: Floats) -> Mask:
     """The rows in which a logger repeats the last reading of a slower sensor, if it seems to."""
-    held = np.append(False, values[1:] == values[:-1])
-    readings = values[~held]
-    if held.mean() < 0.45 or len(levels := _levels(readings)) < FEWEST_READINGS:
-        return np.zeros_like(held)
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    readings, lengths = values[starts], np.diff(starts, append=len(values))
+    usual = int(np.median(lengths))
+    is_repeated = usual > 1 and len(readings) < 0.55 * len(values)
+    if not is_repeated or len(levels := _levels(readings)) < FEWEST_READINGS:
+        return np.zeros(len(values), bool)
     steps = np.diff(readings)
     # Rounding moves one level at a time, and a commanded staircase need not follow any curve.
     fine = np.median(np.abs(steps)) > 1.5 * np.diff(levels).min()
-    return held if fine and steps.var() < readings.var() else np.zeros_like(held)
+    if not fine or steps.var() >= readings.var():
+        return np.zeros(len(values), bool)
+    # A far longer run is many equal readings, as at a sensor's limit or a solar panel's night.
+    periods = np.repeat(np.where(lengths > LONGEST_HOLD * usual, usual, lengths), lengths)
+    return np.asarray((np.arange(len(values)) - np.repeat(starts, lengths)) % periods > 0)
 
 
 def _levels(values: Floats) -> Floats:
@@ -67,9 +77,9 @@ def _levels(values: Floats) -> Floats:
 def correlated_level(t: Floats, y: Floats, bandwidth: float | None) -> float:
     """The variance of the white noise that would disturb slow signals as much; 0 if none.
 
-    This recognises first-order autoregressive noise, alone or with white noise, whose spectrum
-    is flat for a while between the signal's band and its own corner. If the bandwidth is stated,
-    any noise will do: its level is read just above the band.
+    This recognises noise whose spectrum is flat for a while between the signal's band and its own
+    corner: first-order autoregressive noise, and white noise that a sensor has filtered. If the
+    bandwidth is stated, any noise will do: its level is read just above the band.
     """
     steps = np.diff(t[:MOST_SAMPLES])
     if len(t) < FEWEST_SAMPLES or np.mean(np.abs(steps / np.median(steps) - 1) > 0.2) > 0.05:
@@ -88,7 +98,7 @@ def correlated_level(t: Floats, y: Floats, bandwidth: float | None) -> float:
     counts = np.diff(starts, append=len(power))
     bands = np.add.reduceat(power, starts) / counts + 1e-300
     centres = np.add.reduceat(frequency, starts) / counts
-    found = _best_plateau(centres, bands, counts / 2)
+    found = _best_plateau(centres, bands, counts / 2) or _flat_stretch(centres, bands, counts / 2)
     if found is None:
         return 0.0
     first, corner, level = found
@@ -116,8 +126,7 @@ def _best_plateau(
     levels = from_each_band_up(counts * power / shapes) / total
     # Whittle's deviance, which is χ² with a degree for each band where the model is right.
     misfits = 2 * (total * np.log(levels) - from_each_band_up(counts * np.log(power / shapes)))
-    degrees = np.arange(len(power), 0, -1)
-    holds = misfits[1:].min(axis=0) < degrees + 3 * np.sqrt(2 * degrees) + 0.002 * total
+    holds = _holds(misfits[1:].min(axis=0), np.arange(len(power), 0, -1), total)
     # The lowest band that passes may still hold the edge of the signal.
     first = min(int(np.argmax(holds)) + 1, len(power) - 1)
     best = int(np.argmin(misfits[1:, first]))
@@ -126,3 +135,29 @@ def _best_plateau(
     if coloured and frequency[first] < PLATEAU * corner:
         return first, corner, float(levels[1 + best, first])
     return None
+
+
+def _flat_stretch(
+    frequency: Floats, power: Floats, counts: Floats
+) -> tuple[int, float, float] | None:
+    """Like `_best_plateau`, for the widest flat stretch past which the power falls in any way."""
+    first, last = np.triu_indices(len(power))
+    sums = np.cumsum(np.pad([counts, counts * np.log(power)], [(0, 0), (1, 0)]), axis=1)
+    total, logs = sums[:, last + 1] - sums[:, first]
+    # Summed from each start, since the signal's power would swamp a running total.
+    levels = (
+        np.cumsum(np.triu(np.tile(counts * power, (len(power), 1))), axis=1)[first, last] / total
+    )
+    is_flat = _holds(2 * (total * np.log(levels) - logs), last - first + 1, total)
+    ratios = frequency[last] / frequency[first] * (is_flat & (frequency[last] > LOWEST_CORNER))
+    best = int(np.argmax(ratios))
+    level, beyond = float(levels[best]), power[last[best] + 1 :]
+    falls = len(beyond) and beyond.max() < 1.2 * level and beyond.min() < level / 1.5
+    if falls and ratios[best] > FLAT_RATIO:
+        return int(first[best]) + 1, float(frequency[last[best]]), level
+    return None
+
+
+def _holds(misfit: Floats, degrees: Ints, count: Floats) -> Mask:
+    """Whether a deviance is no more than chance, and a few percent of error, would give."""
+    return np.asarray(misfit < degrees + 3 * np.sqrt(2 * degrees) + 0.002 * count)

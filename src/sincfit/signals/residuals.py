@@ -27,10 +27,12 @@ def is_white(model: Model) -> bool:
     """
     residual = model.residual * np.sqrt(model.window.samples.weight)
     floor = model.window.floor
-    if len(residual) < 16 or np.mean(residual**2) <= floor:
+    if len(residual) < 16:
         return True
     if _has_bump(residual, floor) or _has_event(residual, floor):
         return False
+    if np.mean(residual**2) <= floor:
+        return True
     length = scipy.fft.next_fast_len(len(residual), real=True)
     power = np.abs(scipy.fft.rfft(residual, length)[1:]) ** 2 / len(residual)
     quarter = len(power) // 4
