@@ -110,41 +110,33 @@ def _solid(grid: Singles) -> Singles:
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _taps(x: float) -> tuple[int, Taps, Taps]:
-    """Along one axis, the first of the four nodes around x, their weights, and those's slopes."""
+def _taps(x: float, length: int) -> tuple[tuple[np.uintp, ...], Taps, Taps]:
+    """Along one axis, the four nodes around x, their weights, and the weights' slopes."""
     floor = math.floor(x)
     t, s = x - floor, 1 - x + floor
+    a, b, c, d = floor - 1, floor, floor + 1, floor + 2
+    if a < 0 or d >= length:
+        a, b, c, d = a % length, b % length, c % length, d % length
     return (
-        floor - 1,
+        (np.uintp(a), np.uintp(b), np.uintp(c), np.uintp(d)),  # Unsigned indices need no check.
         (s * s * s / 6, 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2), t * t * t / 6),
         (-s * s / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t * t / 2),
     )
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _wrapped(node: int, length: int) -> np.uintp:
-    """Unsigned, which spares indexing a check."""
-    return np.uintp(node if 0 <= node < length else node % length)
-
-
-@numba.njit(cache=True, nogil=True, fastmath=True)
 def _spread(grid: Singles, cells: Floats, sources: Floats, scale: float) -> None:
-    is_solid, (nx, ny, nz) = cells.shape[1] == 3, grid.shape
+    is_solid = cells.shape[1] == 3
     for point in range(len(cells)):
-        x, wx, sx = _taps(is_solid * cells[point, 0])
-        (y, wy, sy), (z, wz, sz) = _taps(cells[point, -2]), _taps(cells[point, -1])
+        xs, wx, sx = _taps(is_solid * cells[point, 0], grid.shape[0])
+        ys, wy, sy = _taps(cells[point, -2], grid.shape[1])
+        (z0, z1, z2, z3), wz, sz = _taps(cells[point, -1], grid.shape[2])
         a, bx = sources[point, 0], is_solid * scale * sources[point, 1]
         by, bz = scale * sources[point, -2], scale * sources[point, -1]
-        z0, z1, z2, z3 = (
-            _wrapped(z, nz),
-            _wrapped(z + 1, nz),
-            _wrapped(z + 2, nz),
-            _wrapped(z + 3, nz),
-        )
         for i in range(4):
-            u, level, tilt = _wrapped(x + i, nx), a * wx[i] + bx * sx[i], by * wx[i]
+            u, level, tilt = xs[i], a * wx[i] + bx * sx[i], by * wx[i]
             for j in range(4):
-                v = _wrapped(y + j, ny)
+                v = ys[j]
                 flat, sloped = level * wy[j] + tilt * sy[j], bz * wx[i] * wy[j]
                 # Written out, as a loop over tuples is several times slower.
                 grid[u, v, z0] += np.float32(flat * wz[0] + sloped * sz[0])
@@ -155,21 +147,16 @@ def _spread(grid: Singles, cells: Floats, sources: Floats, scale: float) -> None
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _read(grid: Singles, cells: Floats, readings: Floats, scale: float) -> None:
-    is_solid, (nx, ny, nz) = cells.shape[1] == 3, grid.shape
+    is_solid = cells.shape[1] == 3
     for point in range(len(cells)):
-        x, wx, sx = _taps(is_solid * cells[point, 0])
-        (y, wy, sy), (z, wz, sz) = _taps(cells[point, -2]), _taps(cells[point, -1])
-        z0, z1, z2, z3 = (
-            _wrapped(z, nz),
-            _wrapped(z + 1, nz),
-            _wrapped(z + 2, nz),
-            _wrapped(z + 3, nz),
-        )
+        xs, wx, sx = _taps(is_solid * cells[point, 0], grid.shape[0])
+        ys, wy, sy = _taps(cells[point, -2], grid.shape[1])
+        (z0, z1, z2, z3), wz, sz = _taps(cells[point, -1], grid.shape[2])
         value = dx = dy = dz = 0.0
         for i in range(4):
-            u, level, along_y, along_z = _wrapped(x + i, nx), 0.0, 0.0, 0.0
+            u, level, along_y, along_z = xs[i], 0.0, 0.0, 0.0
             for j in range(4):
-                v = _wrapped(y + j, ny)
+                v = ys[j]
                 a, b, c, d = grid[u, v, z0], grid[u, v, z1], grid[u, v, z2], grid[u, v, z3]
                 flat = a * wz[0] + b * wz[1] + c * wz[2] + d * wz[3]
                 level, along_y = level + wy[j] * flat, along_y + sy[j] * flat
