@@ -186,6 +186,13 @@ def test_a_few_even_points_on_an_arc(count, arc):
     assert np.hypot(*np.diff(curve, axis=0).T).sum() == pytest.approx(arc, rel=0.08)
 
 
+def test_trimming_leaves_an_evenly_sampled_circle_whole():
+    angles = np.linspace(0, 2 * np.pi, 1000, endpoint=False)
+    circle = sincfit.reconstruct(np.column_stack([np.cos(angles), np.sin(angles)]), closed=False)
+    (curve,) = circle.curves()
+    assert (curve[0] == curve[-1]).all()
+
+
 def with_a_moon(radius, dimensions):
     centre, moon = 1.5 * np.eye(dimensions)[0], sphere(200, dimensions, seed=1)
     normals = np.vstack([sphere(2000 if dimensions == 3 else 400, dimensions), moon])

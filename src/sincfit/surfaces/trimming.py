@@ -51,6 +51,8 @@ def trimmed(contour: Contour, read: Reader, cloud: Cloud, noise: float) -> Conto
     # A vertex that lies at a point and faces as it does needs no closer look.
     is_unsure = distance[rows] > NEAR * cloud.gaps[closest[rows]]
     is_unsure |= dots(unit(gradients), cloud.normals[closest[rows]]) < ALIKE
+    if not is_unsure.any():
+        return contour.keeping(~is_far)
     rows, gradients = rows[is_unsure], gradients[is_unsure]
     distances, near = nearest(cloud.tree, vertices[rows], 8)
     shift = cloud.points[near].mean(axis=1) - vertices[rows]
