@@ -87,7 +87,7 @@ def _add_pairs(sums: Floats, cells: Floats, sources: Floats, pairs: Pairs, table
         p, q = pairs[pair, 0], pairs[pair, 1]
         x, y, z = cells[p, 0] - cells[q, 0], cells[p, 1] - cells[q, 1], cells[p, 2] - cells[q, 2]
         value, slope, turn = _terms(table, x, y, z)
-        for _ in range(2):
+        for _ in range(2):  # once each way
             a, bx, by, bz = sources[q, 0], sources[q, 1], sources[q, 2], sources[q, 3]
             along = x * bx + y * by + z * bz
             pull = slope * a - turn * along
@@ -108,7 +108,8 @@ def _span(centre: float, square: float, length: int) -> tuple[int, int]:
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _add_nodes(grid: Singles, cells: Floats, sources: Floats, table: Floats) -> None:
     for point in range(len(cells)):
-        (px, py, pz), (a, bx, by, bz) = cells[point], sources[point]
+        px, py, pz = cells[point, 0], cells[point, 1], cells[point, 2]
+        a, bx, by, bz = sources[point, 0], sources[point, 1], sources[point, 2], sources[point, 3]
         for i in range(*_span(px, 0.0, grid.shape[0])):
             x = i - px
             for j in range(*_span(py, x * x, grid.shape[1])):

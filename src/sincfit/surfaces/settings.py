@@ -16,7 +16,7 @@ from sincfit.surfaces.near import pair_count
 from sincfit.surfaces.parts import RESOLVED, WELL_RESOLVED, Part, tiny_parts
 from sincfit.surfaces.prior import Prior
 
-# The grid's step follows the spacing or the noise, within a size and a count of nodes.
+# The grid's step follows the spacing and the noise, within a size and a count of nodes.
 STEP_SPACINGS, STEP_NOISES, COARSEST = 0.5, 1.6, {2: 0.003, 3: 0.009}
 USUAL_NODES, MOST_NODES, LARGEST_STEP = {2: 2**20, 3: 10**7}, 2**29, 0.05
 # The prior reaches across this many spacings or noises. Further would only slow the solver.
@@ -28,7 +28,7 @@ NOISY = 0.03  # of the spacing
 NOISE_WEIGHT, SLOPE_VARIANCE = (2.2, 4.0), (0.07, 1.5)
 SLACK, DENSE_SLACK = 0.03, 0.1  # in steps: what the band cannot follow
 POOL_NOISES, POOL_STEPS = 1.5, 1.3
-CROWDED, CROWD_STEPS = 0.6, 0.8  # in steps: a spacing that is too fine, and what it is pooled to
+CROWDED = 0.6  # a spacing, in steps
 UNKNOWN = 1e3  # the variance of a missing normal
 MOST_NOISE = 0.1
 FEWEST_TO_MEASURE = {2: 24, 3: 48}
@@ -73,8 +73,8 @@ class Settings:
         finest = (volume / MOST_NODES) ** (1 / dimensions)
         affordable = (volume / USUAL_NODES[dimensions]) ** (1 / dimensions)
         if step is None:
-            step = min(max(STEP_SPACINGS * spacing, STEP_NOISES * noise), COARSEST[dimensions])
-            step = max(step, affordable)
+            step = math.hypot(STEP_SPACINGS * spacing, STEP_NOISES * noise)
+            step = max(min(step, COARSEST[dimensions]), affordable)
         elif not finest <= step <= LARGEST_STEP:
             raise InputError(
                 f"the resolution must be from {finest * size:.2g} to {LARGEST_STEP * size:.2g} "
@@ -101,11 +101,11 @@ class Settings:
         side = max(POOL_NOISES * self.noise, POOL_STEPS * self.grid.step)
         if side > 1.2 * self.spacing:
             return pooled(cloud, side, self.noise)
-        # A patch that is sampled far more finely than the rest would stall the solver.
+        # In space, a patch that is sampled far more finely than the rest would stall the solver.
         is_crowded = cloud.gaps < CROWDED * self.grid.step
         if cloud.dimensions == 2 or not is_crowded.any():
             return cloud
-        merged = cloud.merged(cloud.cells_among(is_crowded, CROWD_STEPS * self.grid.step))
+        merged = cloud.merged(cloud.cells_among(is_crowded, self.grid.step))
         return merged if len(merged) > NEIGHBOURS else cloud
 
     def prior_for(self, cloud: Cloud) -> Prior:
