@@ -1,6 +1,7 @@
 """Fitting one window: a plain band first, then whichever refinements the evidence supports."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +31,7 @@ GOOD_REASON = 6.0
 CAUTION, WARP_CAUTION = 1.06, 0.11
 # Refinements work on this many bins a mode, so their cost does not grow with the samples.
 BINS_A_MODE = 4
+SCOUTS = 4096  # samples of a long window, on which breaks are tried first
 # Rounding in the normal equations hides noise below about this share of the signal.
 PRECISION = 1e-6
 
@@ -81,7 +83,7 @@ class LocalFit:
         for_signal = TARGET_LOAD * cycles / spectrum.cutoff if spectrum.height > 0 else np.inf
         return for_sampling if window.is_limited else max(for_sampling, for_signal)
 
-    @property
+    @cached_property
     def resolved(self) -> bool:
         """Whether a shorter window, with more modes a unit of time, would find nothing more."""
         window = self.model.window
@@ -173,7 +175,7 @@ def refined(plain: LocalFit, *, thorough: bool) -> LocalFit:
         return replace(plain, model=with_trend(model))
     if plain.size > 2 * BINS_A_MODE * model.band_limit:
         if not plain.white:
-            model = with_breaks(model)
+            model = with_breaks(model) if _breaks_may_do(plain) else model
             if model is plain.model or not is_white(model):
                 return plain
         model = _binned(model)
@@ -248,6 +250,16 @@ def _best_form(plain: Model, thorough: bool) -> Model:
     if featured is not plain and featured.wave_freedom > 0.3 * plain.wave_freedom:
         return best_of(warped(featured), warped(plain))
     return best_of(warped(featured), with_trend(featured))
+
+
+def _breaks_may_do(plain: LocalFit) -> bool:
+    """What breaks cannot explain in some of the samples, they cannot in all, and slowly."""
+    model, samples = plain.model, plain.model.window.samples
+    if len(samples) < 4 * SCOUTS:
+        return True
+    few = replace(model.window, samples=samples[:: len(samples) // SCOUTS])
+    trial = with_breaks(few.fit(model.clock, model.terms, model.spectrum))
+    return replace(plain, model=trial, white=is_white(trial)).resolved
 
 
 def _binned(model: Model) -> Model:

@@ -13,6 +13,7 @@ SIGNIFICANT = 5.0
 SLIGHT = 1.25
 # Deviations that make a bump, with a neighbour half as high or alone, among so many samples a side.
 BUMP, LONE_BUMP, BUMP_SURROUNDINGS = 6.5, 15.0, 50
+CHANCE_MEETINGS = 0.05  # in a window, past which a bump must top every lone value
 # Real instruments have flaws under this share of the signal, which are not worth shorter windows.
 MINUTE = 1e-3
 # Deviations that make an event, in a stretch of at least so many samples.
@@ -55,6 +56,11 @@ def _has_bump(residual: Floats, floor: float) -> bool:
     usual = max(np.sqrt(floor), float(np.quantile(size[:: len(size) // 4096 + 1], 0.9)) / 1.64)
     if size.max() < max(BUMP * usual, MINUTE):
         return False
+    # Where lone large values are common, as under heavy tails, some are bound to meet.
+    large = size > BUMP / 2 * usual
+    lone = size[1:-1][(size[1:-1] > BUMP * usual) & ~large[:-2] & ~large[2:]]
+    if len(lone) > 2 and len(lone) * large.mean() > CHANCE_MEETINGS:
+        usual = lone.max() / BUMP
     # Where the noise itself is larger, so is the bar.
     nearby = np.arange(-BUMP_SURROUNDINGS, BUMP_SURROUNDINGS + 1)
     for place in np.argsort(size)[-4:]:
