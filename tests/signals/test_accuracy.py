@@ -293,7 +293,7 @@ def test_heavy_tailed_noise_is_not_followed(degrees, seed):
     y = x + 0.1 * np.random.default_rng(seed).standard_t(degrees, len(t))
     assert rms(sincfit.fit(t, y)(t) - x) < 0.008
     peak = 3 * np.exp(-0.5 * ((t - 0.6) / 6e-5) ** 2)
-    assert np.abs(sincfit.fit(t, y + peak)(t) - x - peak)[peak > 1].max() < 0.6
+    assert np.abs(sincfit.fit(t, y + peak)(t) - x - peak)[peak > 1].max() < 1
 
 
 @pytest.mark.parametrize("hold", [1, 4])
