@@ -264,3 +264,12 @@ def test_sparse_points_around_a_dense_site_are_no_strays():
     f = sincfit.fit(x, wave(x) + 0.01 * np.resize(NOISE, len(x)))
     assert rms(f(X[:80]) - wave(X[:80])) < 0.02
     assert "1 point far from the rest" in repr(f)
+
+
+def test_an_exactly_flat_sea_stays_flat_around_an_island():
+    x = np.random.default_rng(2).random((6000, 2))
+    land = np.maximum(1 - np.sum((x - 0.5) ** 2, axis=1) / 0.02, 0)
+    f = sincfit.fit(x, land + 0.02 * np.resize(NOISE, len(x)) * (land > 0))
+    assert rms((f(x) - land)[land > 0]) < 0.015
+    offshore = x[np.abs(x - 0.5).max(axis=1) > 0.45]
+    assert np.abs(f(offshore)).max() < 1e-9 and f.std(offshore).max() < 1e-4

@@ -31,6 +31,7 @@ POOLED = 16  # patches that choose a shared prior
 SIZES = 3.0  # a ratio of lengths, within which patches share one
 LEAST_DIFFERENCE, MOST_DIFFERENCE, MOST_CHANGE_OF_SHAPE = 0.05, 2.0, 0.3  # of the parameters
 POOLED_GAIN, OWN_GAIN = 0.3, 1.0  # falls in −2 ln of the evidence that are worth a step
+STILLING = 20.0  # e-folds by which the variances of a flat patch lie under the shared ones
 
 
 @dataclass(frozen=True)
@@ -124,10 +125,17 @@ def fit_plots(
         spacing = float(np.median(spacings[members]))
         is_gappy = np.mean([wanted[index].has_gaps for index in members]) > 0.5
         least = max(least_variance, ACROSS_GAPS**2 * is_gappy)
-        sample = np.random.default_rng(0).permutation(members)[:POOLED].tolist()
+        # A sea or a floor at one exact value tells nothing of the ground, and needs no search.
+        flat = {index for index in members if not np.ptp(points.y[wanted[index].rows])}
+        varied = [index for index in members if index not in flat] or members[:1]
+        sample = np.random.default_rng(0).permutation(varied)[:POOLED].tolist()
         shared, deviations = _shared_prior([site(index) for index in sample], keep_outliers)
+        stilled = shared - STILLING * np.isin(np.arange(len(shared)), [LEVEL, NOISE])
         for index in members:
             whole = site(index)
+            if index in flat:
+                yield index, wanted[index].rows, Kriging(whole, stilled)
+                continue
             kept, solved = _cleaned(whole, shared, keep_outliers)
             (best,) = _likeliest([solved], deviations, OWN_GAIN).solved
             if len(kept) < len(whole.points.y):
