@@ -36,6 +36,7 @@ COARSE, FINE = 128, 1024
 # The curves only start the joint estimate, so past this many samples they seek no tones or warps.
 MANY_SAMPLES = 2500
 MOST_RIVALS = 4
+SLIGHT_SLIP = 0.002  # of a derivative: what the last fit may need just to converge through chaos
 
 
 def discover(
@@ -211,8 +212,9 @@ def _verdict(
         if each is not best and score < own + RIVALRY / (4 if each.free[best.free].all() else 1)
     ][:MOST_RIVALS]
     residual = np.sqrt(best.noise.measurement) / nodes.curve_noise
-    slipping = best if best.noise.slip.any() else final
-    slip = np.sqrt(slipping.noise.slip / nodes.step) / nodes.speed
+    slip, overall = (np.sqrt(each.noise.slip / nodes.step) / nodes.speed for each in (best, final))
+    if not slip.any() and overall.max() > SLIGHT_SLIP:
+        slip = overall
     return checks.Verdict(
         residual=tuple(residual[nodes.is_measured].tolist()),
         slip=tuple(slip[problem.driven].tolist()),
