@@ -93,6 +93,20 @@ def test_a_hot_pixel_affects_only_its_surroundings():
     assert rms((sincfit.fit_image(pixels, known=KNOWN).render() - PIXELS)[35:, 45:]) < 0.06
 
 
+def test_a_small_peak_on_a_wide_dark_ground_is_not_clipped():
+    rows, columns = np.indices((400, 400)) - 200
+    spot = np.exp(-(rows**2 + columns**2) / 12)
+    found = sincfit.fit_image(spot, known=columns != 2).render()
+    assert np.abs(found - spot).max() < 0.05
+
+
+def test_noise_is_measured_beside_a_wide_hole():
+    rows, columns = np.indices((300, 300))
+    smooth, known = np.sin(0.1 * rows + 0.05 * columns), (rows < 50) & (columns < 50)
+    noisy = smooth + np.random.default_rng(1).normal(0, 0.15, smooth.shape)
+    assert sincfit.fit_image(noisy, known=known).noise == pytest.approx(0.15, rel=0.1)
+
+
 def test_a_missing_colour_leaves_the_others_alone():
     pixels = PIXELS.copy()
     pixels[~KNOWN, 0] = np.nan

@@ -19,6 +19,7 @@ from sincfit.support.threads import one_blas_thread
 
 MOST_PIXELS, MOST_CHANNELS = 250_000_000, 4
 WIDEST = 1e5  # times the usual range of the pixels
+FAULTS, HEADROOM = 8, 10  # distinct values beyond that; and how far a peak may rise above the rest
 NEARLY_COMPLETE = 0.6  # With this share of pixels known, the image is filled and then denoised.
 
 
@@ -90,10 +91,7 @@ def _restore(
 ) -> float:
     """Fill `result`, and return the noise that was removed."""
     result[:] = values
-    rows, columns = np.divmod(np.flatnonzero(known)[:: known.size // 2**16 + 1], known.shape[1])
-    # A few hot pixels must not set the scale, nor swamp the rest in single precision.
-    low, high = np.quantile(result[rows, columns].astype(float), [0.005, 0.995]).tolist()
-    span = high - low or float(np.ptp(result[known])) or 1.0
+    low, span = _usual_range(result, known)
     scaled: Singles = np.zeros((values.shape[2], *known.shape), np.float32)
     for channel, plane in enumerate(scaled):
         near = np.where(known, result[..., channel], low)
@@ -115,6 +113,17 @@ def _restore(
     for channel, plane in enumerate(scaled):
         result[..., channel][changed] = low + span * plane[changed].astype(result.dtype)
     return level * span
+
+
+def _usual_range(values: NDArray[Any], known: Mask) -> tuple[float, float]:
+    """Its start and span. Hot pixels must not set it, nor swamp the rest in single precision."""
+    rows, columns = np.divmod(np.flatnonzero(known)[:: known.size // 2**16 + 1], known.shape[1])
+    low, high = np.quantile(values[rows, columns].astype(float), [0.005, 0.995]).tolist()
+    span = high - low or float(np.ptp(values[known])) or 1.0
+    is_wild = (values < low - WIDEST * span) | (values > low + WIDEST * span)
+    wild = np.unique(np.abs(values[is_wild & known[..., None]] - low))
+    # Faults take a few values. Many are a peak on a dark ground, which must not be clipped.
+    return low, max(span, float(wild[-FAULTS]) * HEADROOM / WIDEST) if len(wild) > FAULTS else span
 
 
 def _checked(pixels: ArrayLike) -> NDArray[Any]:

@@ -4,14 +4,17 @@ Arrays have channels first, and values of order one.
 """
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.special import chdtri
 
 from sincfit.core.splines import Singles
-from sincfit.support.arrays import Mask
+from sincfit.support.arrays import Ints, Mask
 
 BLOCKS, BLOCK_PIXELS, FEWEST_BLOCKS, LARGEST_BLOCK = 1500, 25, 20, 32
 EVEN = 0.72  # Noise is at least this strong in the plainest blocks, over ordinary ones.
@@ -26,22 +29,36 @@ def noise_level(values: Singles, known: Mask) -> float:
     Texture is uneven, grows with the blocks, has peaks in its spectrum, and lies mostly in the
     brightness. Dithers and codes have only a few tones.
     """
-    side = int(np.ceil(np.sqrt(BLOCK_PIXELS / known.mean())))
+    # Blocks are placed and sized by the known pixels, so that a wide hole changes nothing.
+    places = np.random.default_rng(0).choice(np.flatnonzero(known), BLOCKS)
+    pixels = np.column_stack(np.unravel_index(places, known.shape))
+    density = _blocks(known, pixels, min(LARGEST_BLOCK, *known.shape)).mean()
+    side = int(np.ceil(np.sqrt(BLOCK_PIXELS / density)))
     wider = 4 * side // 3 + 1
-    if wider > min(LARGEST_BLOCK, *known.shape) or known.size < FEWEST_BLOCKS * side**2:
+    is_scant = np.count_nonzero(known) < FEWEST_BLOCKS * density * side**2
+    if is_scant or wider > min(LARGEST_BLOCK, *known.shape):
         return 0.0
     if len(np.unique(values[0][known][:: known.size // 2**16 + 1])) < FEWEST_TONES:
         return 0.0
-    level = _faintest(values, known, side)
-    is_white = NEGLIGIBLE < level < np.inf and _faintest(values, known, wider) < GROWTH * level
+    faintest = partial(_faintest, values, known, pixels)
+    level = faintest(side)
+    is_white = NEGLIGIBLE < level < np.inf and faintest(wider) < GROWTH * level
     return level if is_white else 0.0
 
 
-def _faintest(values: Singles, known: Mask, side: int) -> float:
+def _blocks(planes: NDArray[Any], pixels: Ints, side: int) -> NDArray[Any]:
+    """Each holds its pixel at a random place, so as not to be in step with a regular mask."""
+    shifts = np.random.default_rng(1).integers(side, size=pixels.shape)
+    corners = np.clip(pixels - shifts, 0, np.array(planes.shape[-2:]) - side)
+    return sliding_window_view(planes, (side, side), axis=(-2, -1))[..., *corners.T, :, :]
+
+
+def _faintest(values: Singles, known: Mask, pixels: Ints, side: int) -> float:
     """The least noise among the colour components in which it is white; infinite if none is."""
-    corners = np.random.default_rng(0).integers(np.array(known.shape) - side + 1, size=(BLOCKS, 2))
-    masks = sliding_window_view(known, (side, side))[*corners.T].reshape(BLOCKS, -1)
-    blocks = sliding_window_view(values, (side, side), axis=(1, 2))[:, *corners.T]
+    masks, blocks = (
+        _blocks(known, pixels, side).reshape(BLOCKS, -1),
+        _blocks(values, pixels, side),
+    )
     down, across = np.indices((side, side)).reshape(2, -1) / side - 0.5
     terms = np.array([down**0, down, across, down**2, down * across, across**2])
     grams = (masks @ (terms[:, None] * terms).reshape(36, -1).T).reshape(-1, 6, 6)
