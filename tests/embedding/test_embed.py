@@ -60,6 +60,15 @@ def test_a_short_record_gets_a_short_window_unless_it_repeats(lorenz):
     assert sincfit.embed(t, np.sin(5 * t)).window / 20 == pytest.approx(0.04, rel=0.1)
 
 
+def test_a_noisy_part_is_refined_and_does_not_set_the_window(lorenz, noisy):
+    t, x = lorenz[0], lorenz[1][:, 0]
+    y = noisy(x, np.where(t > 200, 0.3, 0.01))
+    assert sincfit.embed(t, y).window == pytest.approx(0.74, rel=0.15)
+    found = sincfit.embed(t, y, delay=0.2, dimension=2)
+    misses = found.points[:, 0] - CubicSpline(t, x)(found.t - 0.1)
+    assert misses[found.t > 205].std() < 0.075 * x.std()
+
+
 def test_the_first_modes_do_not_depend_on_the_dimension():
     fewer, more = (sincfit.embed(T, wave(T), dimension=count) for count in (2, 4))
     np.testing.assert_allclose(fewer.points, more.points[:, :2], atol=1e-12)

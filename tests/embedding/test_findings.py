@@ -109,6 +109,33 @@ def test_a_transient_trend_or_glide_is_no_attractor(x):
     assert attractor.behaviour == "unclear" and np.isnan(attractor.correlation_dimension.value)
 
 
+@pytest.mark.parametrize("chaotic", [np.s_[:2500], np.s_[3000:9000], np.s_[10_000:]])
+def test_a_change_of_regime_is_no_attractor(lorenz, noisy, chaotic):
+    t, states = lorenz
+    x = 11 * np.sin(5.7 * t)
+    x[chaotic] = states[chaotic, 0]
+    with pytest.warns(sincfit.FitWarning, match="change of regime"):
+        attractor = sincfit.embed(t, noisy(x, 0.02), denoise=False)
+    assert np.isnan([attractor.lyapunov.value, attractor.correlation_dimension.value]).all()
+
+
+def test_a_long_record_is_not_judged_by_its_start(monkeypatch, lorenz, noisy):
+    monkeypatch.setattr("sincfit.embedding.track.LONGEST", 5000)
+    t, states = lorenz
+    x = np.where(t < 30, 11 * np.sin(5.7 * t), states[:, 0])
+    attractor = sincfit.embed(t, noisy(x, 0.01))
+    assert attractor.lyapunov.value == pytest.approx(0.906, rel=0.1)
+    assert attractor.correlation_dimension.value == pytest.approx(2.05, rel=0.06)
+
+
+def test_a_long_record_is_measured_where_it_is_unbroken(monkeypatch, lorenz, noisy):
+    monkeypatch.setattr("sincfit.embedding.track.LONGEST", 2500)
+    t, states = lorenz
+    kept = (t < 90) | (t % 2.5 < 1.2)
+    attractor = sincfit.embed(t[kept], noisy(states[kept, 0], 0.005))
+    assert attractor.lyapunov.value == pytest.approx(0.906, rel=0.2)
+
+
 @pytest.mark.parametrize("amplitude", [0.6, 1])
 def test_a_tone_in_strong_noise_is_not_called_noise(amplitude):
     with pytest.warns(sincfit.FitWarning, match="steady tone"):

@@ -24,6 +24,8 @@ FEW_FALSE = 0.018
 HISTORY, MOST_SHARE = 1.3, 0.0125
 # Any window is within this share of the record, whose ends have no points.
 LOST_SHARE = 0.04
+# Enough to show a flow's pace.
+CYCLES_A_PART = 50
 # A mode this much weaker than the first changes nobody's neighbours.
 FAINT = 0.07
 
@@ -86,9 +88,12 @@ def natural_window(track: Track, delay: float, unfolding: int) -> float:
     """
     if track.discrete:
         return delay * max(-(-unfolding // track.values.shape[1]) - 1, 1)
-    starts = track.starts(2)
-    slope, bend = (np.diff(track.values, n, axis=0)[starts].var(axis=0).sum() for n in (1, 2))
-    period = 2 * np.pi * np.sqrt(slope / (bend + 1e-300))
+    starts, slopes = track.starts(2), np.diff(track.values, axis=0)
+    bends = np.diff(slopes, axis=0)
+    # A noisy part or a violent transient would hold most of the whole record's bending.
+    parts = np.array_split(starts, max(int(len(starts) / track.cycle / CYCLES_A_PART), 1))
+    ratios = [slopes[at].var(axis=0).sum() / (bends[at].var(axis=0).sum() + 1e-300) for at in parts]
+    period = 2 * np.pi * np.sqrt(np.median(ratios))
     longest = np.clip(len(track) * LOST_SHARE, delay, 4 * delay)
     return float(max(np.floor(np.clip(period + 0.5, delay, longest)), 2))
 

@@ -8,7 +8,7 @@ import numpy as np
 from sincfit.embedding import choices
 from sincfit.embedding.choices import Evidence
 from sincfit.embedding.hankel import Modes
-from sincfit.embedding.track import LONGEST, Track
+from sincfit.embedding.track import Track
 from sincfit.support.arrays import Floats
 from sincfit.support.errors import InputError
 
@@ -37,9 +37,9 @@ class Survey:
 
     @classmethod
     def of(cls, track: Track, is_regular: bool = False) -> "Survey":
-        head = track.head(LONGEST)
-        information = choices.mutual_information(head)
-        false = choices.false_neighbours(head, information.choice)
+        excerpt = track.excerpt()
+        information = choices.mutual_information(excerpt)
+        false = choices.false_neighbours(excerpt, information.choice)
         natural = choices.natural_window(track, information.choice, int(false.choice))
         if is_regular or track.discrete:
             return cls(information, false, natural, natural)
@@ -67,7 +67,7 @@ def embedding(track: Track, survey: Survey, stated: Shape) -> Embedding:
     delay, false = survey.information.choice, survey.false_neighbours
     if stated.delay:
         delay = round(stated.delay) if track.discrete else stated.delay
-        false = choices.false_neighbours(track.head(LONGEST), delay)
+        false = choices.false_neighbours(track.excerpt(), delay)
     return (_by_svd if method == "svd" else _by_delays)(track, survey, stated, delay, false)
 
 
@@ -114,7 +114,7 @@ def _by_delays(
     _require_room(track, window)
     starts = track.starts(window)
     points = track.windows(starts, delay * np.arange(float(count)))[:, :dimension]
-    modes = Modes.over(track.head(LONGEST), survey.window)
+    modes = Modes.over(track.excerpt(), survey.window)
     singular = choices.singular_values(modes.strengths, track.error / 2, int(false.choice))
     centres = track.ticks[starts] + window / 2
     return Embedding("delays", delay, window, centres, points, false, singular)

@@ -7,6 +7,7 @@ can have. Their mean and covariance are a far narrower prior than a spectrum is.
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.spatial import KDTree
 
 from sincfit.core.probes import spread_out
@@ -15,7 +16,7 @@ from sincfit.embedding.sampling import Grid, Series
 from sincfit.embedding.track import Track
 from sincfit.support.arrays import Floats, Ints
 
-WINDOW, STRIDE = 1.25, 0.25  # in cycles
+WINDOW, STRIDE, SCATTER = 1.25, 0.25, 8  # in cycles
 MODES, MOST_MODES = 20, 32
 ROUNDS = 6
 # Windows in a group, and the groups that a window is in on average.
@@ -40,7 +41,9 @@ def denoised(track: Track, grid: Grid, series: list[Series]) -> Track:
     count = vectors.shape[1]
     places = [_places(track, grid, each) for each in series]
     counts = np.column_stack([np.bincount(near, minlength=len(track)) for near, _, _ in places])
-    variance = np.array([each.noise**2 for each in series]) + 1e-8
+    variance = (
+        np.maximum(_scatter(track, places, counts), [each.noise**2 for each in series]) + 1e-8
+    )
     weights = replace(track, values=counts / variance)
     products = (vectors[:, :, None] * vectors[:, None]).reshape(len(vectors), -1)
     taper = np.hanning(len(lags) + 2)[1:-1] + 1e-3
@@ -78,6 +81,17 @@ def _places(track: Track, grid: Grid, series: Series) -> tuple[Ints, Floats, Flo
     near = np.minimum(track.ticks.searchsorted(at - 0.5), len(track) - 1)
     kept = np.abs(track.ticks[near] - at) <= 0.5
     return near[kept], at[kept], series.y[kept]
+
+
+def _scatter(track: Track, places: list[tuple[Ints, Floats, Floats]], counts: Ints) -> Floats:
+    """The samples' mean square miss around each node, which shows where the noise is stronger."""
+    squares = [
+        np.bincount(near, (y - track.curve(at)[:, column]) ** 2, len(track))
+        for column, (near, at, y) in enumerate(places)
+    ]
+    width = round(SCATTER * track.cycle)
+    sums, numbers = uniform_filter1d([np.column_stack(squares), counts], width, axis=1)
+    return np.asarray(sums / np.maximum(numbers, 1 / width))
 
 
 def _groups(examples: Floats, turn: int) -> tuple[Floats, Floats]:

@@ -14,7 +14,6 @@ from sincfit.embedding.result import Attractor, Origin
 from sincfit.embedding.sampling import Series
 from sincfit.embedding.steadiness import drifts, has_tone
 from sincfit.embedding.tracing import Smoother, Trace, direct_trace, smoothed_trace
-from sincfit.embedding.track import LONGEST
 from sincfit.signals.fitting import fit_series
 from sincfit.signals.inputs import measurements
 from sincfit.signals.result import Fit
@@ -176,7 +175,7 @@ def _in_user_units(
 def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings]]:
     """The reason, if any, not to trust the picture, and the way to measure it."""
     ahead, track = trace.forecast, trace.track
-    if trace.is_noise and has_tone(track):
+    if trace.is_noise and has_tone(track.excerpt()):
         return (
             "the record holds a steady tone, but the rest of it looks like noise, and is too "
             "strong for an attractor to show",
@@ -196,8 +195,8 @@ def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings
         )
     if drifts(track):
         return (
-            "the record's level, size or pace drifts, as in a trend, a transient or slow noise, so "
-            "it has not settled on an attractor; remove any trend, or embed a steady part",
+            "the record's level, size or pace drifts, as in a trend, a transient, slow noise or a "
+            "change of regime, so no one attractor fits; remove any trend, or embed a steady part",
             partial(Findings.none, "unclear", "the record is not steady"),
         )
     if ahead is None or ahead.is_noise:
@@ -206,5 +205,5 @@ def _judgement(trace: Trace, survey: Survey) -> tuple[str, Callable[[], Findings
             partial(Findings.none, "unclear", TOO_SHORT),
         )
     unfolding = int(survey.false_neighbours.choice)
-    head = track.head(LONGEST)
-    return "", partial(measure, head, ahead, survey.natural_window, unfolding, trace.grid.step)
+    excerpt = track.excerpt()
+    return "", partial(measure, excerpt, ahead, survey.natural_window, unfolding, trace.grid.step)

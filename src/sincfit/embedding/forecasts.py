@@ -7,7 +7,7 @@ import numpy as np
 from sincfit.core.probes import spread_out
 from sincfit.embedding.hankel import Modes
 from sincfit.embedding.neighbours import neighbours
-from sincfit.embedding.track import LONGEST, Track
+from sincfit.embedding.track import Track
 
 # In cycles: the past that is looked at, and how far ahead.
 PAST, NEAR, FAR = 1.0, (0.5, 1.0, 2.0), 12.0
@@ -41,7 +41,6 @@ class Forecast:
 
 def forecast(track: Track) -> Forecast | None:
     """None if the stretches are too short. For Gaussian noise of any colour the ratio is 1."""
-    track = track.head(LONGEST)
     lags = np.arange(max(round(PAST * track.cycle), 3))
     ahead = np.rint(track.cycle * np.array([*NEAR, FAR])).astype(int)
     ahead[-1] = min(ahead[-1], track.longest_stretch // 3)

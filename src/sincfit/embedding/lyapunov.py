@@ -11,7 +11,7 @@ import numpy as np
 from sincfit.core.vectors import dots
 from sincfit.embedding.estimates import Estimate
 from sincfit.embedding.neighbours import neighbours
-from sincfit.embedding.track import Track
+from sincfit.embedding.track import Track, around
 from sincfit.support.arrays import Floats, Ints, Mask
 
 PASSES, NODES_A_PASS = 12, 5
@@ -27,7 +27,8 @@ def lyapunov_exponent(states: Track, count: int = PASSES) -> tuple[Estimate, flo
     """The rate across the flow, per step, from `count` passes; and their usual distance."""
     stride = 1 if states.discrete else round(states.cycle / 4)
     starts = states.starts(STRIDES * stride)
-    own = np.flatnonzero(states.ticks[starts] % stride == 0)[:MOST_REFERENCES]
+    own = np.flatnonzero(states.ticks[starts] % stride == 0)
+    own = own[around(len(own) // 2, len(own), MOST_REFERENCES)]
     if len(own) < FEWEST_REFERENCES:
         return Estimate(), np.inf
     passes, found = _passes(states, starts, own, count)

@@ -1,8 +1,7 @@
 """Whether a record keeps returning to the same states, and whether it holds a steady tone."""
 
-from itertools import pairwise
-
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import convolve1d
 
 from sincfit.core.neighbours import nearest, tree_of
@@ -42,9 +41,10 @@ def has_tone(track: Track) -> bool:
 
 
 def _moves_on(track: Track) -> bool:
-    """Whether the end is much further from the start's states than each part is from the next.
+    """Whether some parts' states are much further from others' than each part's from the next.
 
-    A slight trend, decay or glide of pitch shows here, and would add one to the dimension.
+    A slight trend, decay or glide of pitch shows here, and would add one to the dimension. So does
+    a change of regime, of which a measurement would give a blend or only one side.
     """
     lags = np.arange(4) * (1 if track.discrete else track.cycle / 4)
     starts = track.starts(lags[-1] + 1)
@@ -56,13 +56,17 @@ def _moves_on(track: Track) -> bool:
         return track.curve(times[:, None] + lags).reshape(len(times), -1)
 
     parts = [states(part) for part in np.array_split(starts, PARTS)]
-    near = np.median([_distance(*pair) for pair in pairwise(parts)])
-    # One odd part, such as a burst, is no drift.
-    far = min(_distance(parts[0], parts[-2]), _distance(parts[1], parts[-1]))
+    # Both ways round, since a cycle may lie within the chaos that follows it.
+    distances = np.array([_distances(parts, other) for other in parts]).T
+    near = np.median(distances.diagonal(1))
+    # One odd part, such as a burst, is no drift, so two in a row must be far from two others.
+    regimes = sliding_window_view(distances, (2, 2)).min(axis=(2, 3)).max()
+    far = max(regimes, distances.diagonal(PARTS - 2).min())
     return bool(far > max(DRIFT * near, SLIGHT * track.size * np.sqrt(len(lags))))
 
 
-def _distance(first: Floats, second: Floats) -> float:
-    """From a usual state of the first to the nearest of the second."""
-    references = first[spread_out(np.arange(len(first)), REFERENCES)]
-    return float(np.median(nearest(tree_of(second), references, 1)[0]))
+def _distances(parts: list[Floats], other: Floats) -> list[float]:
+    """From a usual state of each part to the nearest of the other."""
+    tree = tree_of(other)
+    references = (part[spread_out(np.arange(len(part)), REFERENCES)] for part in parts)
+    return [float(np.median(nearest(tree, each, 1)[0])) for each in references]

@@ -45,8 +45,11 @@ class Track:
         shifts = np.arange(len(nodes)) * np.sqrt(2) % 1
         return np.asarray(self.ticks[nodes] + shifts * (not self.discrete))
 
-    def head(self, count: int) -> "Track":
-        return replace(self, ticks=self.ticks[:count], values=self.values[:count])
+    def excerpt(self) -> "Track":
+        """Enough to measure on, about the middle of the longest stretch."""
+        longest = np.diff(self._bounds).argmax()
+        kept = around(sum(self._bounds[longest : longest + 2]) // 2, len(self), LONGEST)
+        return replace(self, ticks=self.ticks[kept], values=self.values[kept])
 
     @property
     def cycles(self) -> float:
@@ -59,9 +62,19 @@ class Track:
 
     @cached_property
     def longest_stretch(self) -> int:
-        breaks = np.flatnonzero(np.diff(self.ticks) > 1)
-        return int(np.diff(breaks, prepend=-1, append=len(self) - 1).max())
+        return int(np.diff(self._bounds).max())
 
     @cached_property
     def curve(self) -> "CubicSpline[np.float64]":
         return CubicSpline(self.ticks, self.values)
+
+    @cached_property
+    def _bounds(self) -> Ints:
+        """Of the stretches."""
+        return np.concatenate([[0], np.flatnonzero(np.diff(self.ticks) > 1) + 1, [len(self)]])
+
+
+def around(middle: int, length: int, most: int) -> slice:
+    """Up to `most` of `length` rows. The first ones would often be a start-up's."""
+    first = max(min(middle - most // 2, length - most), 0)
+    return slice(first, first + most)
