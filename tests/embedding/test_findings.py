@@ -136,6 +136,19 @@ def test_a_long_record_is_measured_where_it_is_unbroken(monkeypatch, lorenz, noi
     assert attractor.lyapunov.value == pytest.approx(0.906, rel=0.2)
 
 
+def test_one_short_stretch_among_scraps_is_not_called_noise(lorenz, noisy):
+    t, states = lorenz
+    kept = (t > 235) | (t % 2.5 < 1.2)
+    with pytest.warns(sincfit.FitWarning, match="too broken"):
+        assert sincfit.embed(t[kept], noisy(states[kept, 0], 0.02)).behaviour == "unclear"
+
+
+def test_more_iterates_of_a_noisy_map_do_not_lower_its_exponent(noisy):
+    x = iterates(lambda x, _: (3.9 * x * (1 - x), 0), 33_000)
+    attractor = sincfit.embed(np.arange(len(x)), noisy(x, 0.004))
+    assert attractor.lyapunov.value == pytest.approx(0.496, rel=0.15)
+
+
 @pytest.mark.parametrize("amplitude", [0.6, 1])
 def test_a_tone_in_strong_noise_is_not_called_noise(amplitude):
     with pytest.warns(sincfit.FitWarning, match="steady tone"):

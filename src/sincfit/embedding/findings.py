@@ -21,6 +21,7 @@ NEAR, FAR = 0.06, 0.1
 CLEAR, BURIED = 3.3, 0.8
 # Noise in the offsets lowers the exponent. A longer window averages it, as more passes do in a map.
 LONGER, MORE = (2, 4), (4, 12)
+MOST_ITERATES = 5000  # Among more, even those passes would lie within the noise.
 SIGNIFICANT = 2.0
 TOO_SHORT = "the record is too short"
 
@@ -74,7 +75,7 @@ def _retries(
         if distance > CLEAR * track.error or 2 * longer * window > track.longest_stretch:
             return
         if track.discrete:
-            rate, distance = lyapunov_exponent(states, more * PASSES)
+            rate, distance = lyapunov_exponent(states.excerpt(MOST_ITERATES), more * PASSES)
         else:
             rate, distance = lyapunov_exponent(_states(track, longer * window, unfolding))
         if distance > NEAR * states.size:

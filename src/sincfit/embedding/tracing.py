@@ -65,7 +65,8 @@ def smoothed_trace(series: list[Series], smoother: Smoother, source: Source) -> 
 def _judged(grid: Grid, track: Track, series: list[Series], source: Source, denoise: bool) -> Trace:
     # Judged first, since denoising makes any record look a little more orderly.
     ahead = forecast(track)
-    is_noise = ahead is not None and ahead.is_noise and track.cycles >= ENOUGH_CYCLES
+    cycles = track.unbroken_cycles(ahead.horizons[1]) if ahead else 0
+    is_noise = ahead is not None and ahead.is_noise and cycles >= ENOUGH_CYCLES
     if denoise and not is_noise and track.error > CLEAN * track.size:
         refined = denoised(track, grid, series)
         track, source = refined, source if refined is track else "denoised"

@@ -45,11 +45,16 @@ class Track:
         shifts = np.arange(len(nodes)) * np.sqrt(2) % 1
         return np.asarray(self.ticks[nodes] + shifts * (not self.discrete))
 
-    def excerpt(self) -> "Track":
+    def excerpt(self, most: int | None = None) -> "Track":
         """Enough to measure on, about the middle of the longest stretch."""
         longest = np.diff(self._bounds).argmax()
-        kept = around(sum(self._bounds[longest : longest + 2]) // 2, len(self), LONGEST)
+        kept = around(sum(self._bounds[longest : longest + 2]) // 2, len(self), most or LONGEST)
         return replace(self, ticks=self.ticks[kept], values=self.values[kept])
+
+    def unbroken_cycles(self, width: float) -> float:
+        """Those in stretches of over `width` steps."""
+        lengths = np.diff(self._bounds)
+        return float(lengths[lengths > width].sum() / self.cycle)
 
     @property
     def cycles(self) -> float:
