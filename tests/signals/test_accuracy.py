@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import butter, lfilter
 
 import sincfit
+from sincfit.signals.outliers import wild_values
 
 EVEN = np.linspace(0, 10, 400)
 RANDOM = np.sort(np.random.default_rng(0).uniform(0, 10, 300))
@@ -316,3 +317,9 @@ def test_a_flat_band_on_a_drift_is_signal():
     t = np.linspace(0, 15, 4000)
     x = 5 * np.sin(t) + lfilter(*butter(6, 0.15), noise(t, 2, seed=2))
     assert rms(sincfit.fit(t, x + noise(t, 0.02))(t) - x) < 0.02
+
+
+def test_lone_samples_in_wide_gaps_are_seldom_wild():
+    t = np.sort(np.random.default_rng(3).uniform(0, 1000, 12_000))
+    x = np.exp(0.5 * np.sin(2 * np.pi * t + 3 * np.sin(t / 3))) * (1 + 0.5 * np.sin(t))
+    assert wild_values(t, x + noise(t, 0.05), np.ones(len(t))).sum() <= 1

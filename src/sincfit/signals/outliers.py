@@ -16,6 +16,7 @@ AT_AN_END = 5.0
 # No real peak is this many times the range of everything else.
 GROSS = 50.0
 LEAPING = 0.99  # the quantile that counts as often
+WIDE_GAP = 0.9  # a quantile of the spans of three samples
 LIMIT_CODES = {-32768.0, -32767.0, 32767.0, 65535.0, -(2.0**31), 2.0**31 - 1, -999.25}
 
 
@@ -103,11 +104,19 @@ def _one_round(t: Floats, y: Floats, deviation: Floats, chord: Floats, by_median
     calm = y[others]
     in_range = confirmed & (y[suspects] >= calm.min()) & (y[suspects] <= calm.max())
     if in_range.any():
-        leap = np.quantile(_off_chord(t[others], calm, deviation[others]), LEAPING)
-        confirmed &= ~in_range | (miss > 2 * leap)
+        reach = _reach(t[others], calm, deviation[others], t[suspects])
+        off_line = np.abs(y[suspects] - np.interp(t[suspects], t[others], calm))
+        confirmed &= ~in_range | (np.minimum(miss, off_line / deviation[suspects]) > reach)
     confirmed &= _are_no_peak(suspects, y[suspects], confirmed)
     wild: Mask = confirmed | (gross & (noise[suspects] > 0))
     return suspects[wild]
+
+
+def _reach(t: Floats, y: Floats, deviation: Floats, at: Floats) -> Floats:
+    """How far the signal could leap off its chord at some times: further, across a wide gap."""
+    after = t.searchsorted(at).clip(1, len(t) - 1)
+    widths = (t[after] - t[after - 1]) / np.quantile(t[2:] - t[:-2], WIDE_GAP)
+    return np.asarray(2 * np.quantile(_off_chord(t, y, deviation), LEAPING) * widths.clip(1))
 
 
 def _off_median(y: Floats, deviation: Floats, noise: Floats) -> tuple[Floats, Mask]:
