@@ -1,3 +1,5 @@
+import gc
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -273,3 +275,17 @@ def test_an_exactly_flat_sea_stays_flat_around_an_island():
     assert rms((f(x) - land)[land > 0]) < 0.015
     offshore = x[np.abs(x - 0.5).max(axis=1) > 0.45]
     assert np.abs(f(offshore)).max() < 1e-9 and f.std(offshore).max() < 1e-4
+
+
+def test_evaluating_rough_ground_leaves_no_arrays_for_the_collector():
+    # The command seldom collects, so a cycle that held a block's arrays would fill the memory.
+    f = sincfit.fit(X[:300], cliff(X[:300]))
+    gc.disable()
+    tracemalloc.start()
+    try:
+        f.std(X, (1, 1))
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held < 500_000

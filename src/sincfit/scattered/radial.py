@@ -6,7 +6,7 @@ the kernel is a covariance for every combination of values that is blind to plan
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -100,22 +100,24 @@ class RadialPatch:
 
     def _kernels(self, x: Floats, places: Floats, nu: tuple[int, ...]) -> Floats:
         """A derivative of the kernel of each place, with a row for each x."""
-        amplitude, exponent = self.kernel
         logs = np.log(1 + cdist(x @ self.metric, places @ self.metric, "sqeuclidean"))
-        bends = 2 * self.metric @ self.metric
+        axes = [axis for axis, order in enumerate(nu) for _ in range(order)]
+        return self._derived(x, places, logs, 0, axes)
 
-        def derived(depth: int, axes: list[int]) -> Floats:
-            """Leibniz's rule, from the power's own derivative of this depth."""
-            if not axes:
-                scale = amplitude * poch(exponent - depth + 1, depth)
-                return np.asarray(scale * np.exp((exponent - depth) * logs))
-            row, rest = bends[axes[0]], axes[1:]
-            total = np.subtract.outer(x @ row, places @ row) * derived(depth + 1, rest)
-            for index, axis in enumerate(rest):
-                total += row[axis] * derived(depth + 1, rest[:index] + rest[index + 1 :])
-            return np.asarray(total)
-
-        return derived(0, [axis for axis, order in enumerate(nu) for _ in range(order)])
+    def _derived(
+        self, x: Floats, places: Floats, logs: Floats, depth: int, axes: list[int]
+    ) -> Floats:
+        """Leibniz's rule, from the power's own derivative of this depth."""
+        amplitude, exponent = self.kernel
+        if not axes:
+            scale = amplitude * poch(exponent - depth + 1, depth)
+            return np.asarray(scale * np.exp((exponent - depth) * logs))
+        deeper = partial(self._derived, x, places, logs, depth + 1)
+        row, rest = 2 * self.metric[axes[0]] @ self.metric, axes[1:]
+        total = np.subtract.outer(x @ row, places @ row) * deeper(rest)
+        for index, axis in enumerate(rest):
+            total += row[axis] * deeper(rest[:index] + rest[index + 1 :])
+        return np.asarray(total)
 
 
 def plane_rows(x: Floats, nu: tuple[int, ...]) -> Floats:
