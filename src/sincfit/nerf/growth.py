@@ -13,6 +13,7 @@ from sincfit.nerf.medium import Light
 FIRST_SIDE, RATIO = 40, 1.45  # cells across the ball, and the most that a stage divides a cell by
 FIRST_SHARE, FINEST_SHARE, LAST_SHARE, TOO_LATE = 0.02, 0.35, 0.55, 0.7  # of the budget
 FEWEST_STEPS, VISITS = 60, 15  # in a stage; the visits are samples for each occupied cell
+MOST_STEPS = 1200  # on coarse cells, which longer training only fits to what they cannot hold
 MOST_OCCUPIED = {"cpu": 2e6, "cuda": 12e6}
 MOST_CELLS = {"cpu": 6e7, "cuda": 4e8}
 USED = 0.04  # a sample's share of its ray
@@ -30,7 +31,8 @@ class Growth:
             return False
         count = max(math.ceil(math.log(2 / FIRST_SIDE / self.finest, RATIO)), 1)
         shares = [*np.geomspace(FINEST_SHARE, FIRST_SHARE, count)[::-1], LAST_SHARE, math.inf]
-        return self.is_eager or bool(shares[stage] <= share < TOO_LATE)
+        is_spent = steps >= MOST_STEPS and stage < count
+        return self.is_eager or bool((is_spent or shares[stage] <= share) and share < TOO_LATE)
 
     def next(self, lattice: Lattice, used: Tensor) -> Lattice:
         if not used.any():
