@@ -102,6 +102,12 @@ def error_columns(names: Sequence[str], values: "Floats") -> list[str]:
     ]
 
 
+def often_repeat(times: "Floats") -> bool:
+    import numpy as np
+
+    return len(np.unique(times)) < 0.75 * len(times)
+
+
 def note_on_pooling(table: "Table", record: "Record", *, parts_runs: bool = False) -> str | None:
     """Stacked runs or sensors, or a clock that is too coarse, would pass for one noisy series."""
     import numpy as np
@@ -114,7 +120,7 @@ def note_on_pooling(table: "Table", record: "Record", *, parts_runs: bool = Fals
     if 0 < len(falls) < len(t) / 4 and (falls < -span / 2).all():
         runs = f"the {len(falls) + 1:,} runs were taken as one series"
         return None if parts_runs else f"time starts again, but {runs}; pick one with --rows"
-    repeats = len(np.unique(t)) < 0.75 * len(t)
+    repeats = often_repeat(t)
     for name, column in table.frame.items():
         is_label = column.dtype == "str" and 1 < column.nunique() <= len(t) / 4
         if is_label and (repeats or (column.notna() & column.ne(column.shift())).mean() > 0.9):

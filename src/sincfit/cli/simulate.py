@@ -10,7 +10,7 @@ import sincfit
 from sincfit.cli import options
 from sincfit.cli.groups import given, grouped
 from sincfit.cli.outputs import Outputs
-from sincfit.cli.reading import Dialect, Selection, without_codes
+from sincfit.cli.reading import Dialect, Selection, often_repeat, without_codes
 from sincfit.support.errors import InputError, SimulationError, naming
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def _driven(
     with naming(file):
         if t.dtype.kind != "f" or len(np.unique(t[known])) < 2:
             raise InputError("inputs need two or more times, as numbers in the model's unit")
-        if len(np.unique(t[known])) < 0.75 * known.sum():
+        if often_repeat(t[known]):
             raise InputError("its times repeat; give the inputs of one run, or add --rate")
         drive = exact_inputs(t[known], values[known], setup.equations.held)
     return setup.over(t[known]), drive, [*records[0].notes, note]

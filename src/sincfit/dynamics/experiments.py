@@ -9,7 +9,7 @@ import numpy as np
 
 from sincfit.signals.inputs import MAX_SAMPLES
 from sincfit.signals.timeline import Timeline, as_times
-from sincfit.support.arrays import Floats, as_floats
+from sincfit.support.arrays import Floats, as_floats, as_named_floats
 from sincfit.support.errors import InputError
 
 FEWEST_ROWS = 8
@@ -111,7 +111,7 @@ def _columns(table: Any, first: Any, rows: int, name: str) -> Floats:
         order = _labels(first) or list(table.keys())
         if set(order) != set(table.keys()):
             raise InputError(f"the records' {name} have different columns; give each the same")
-        values = as_floats([as_floats(table[key], name) for key in order], name).T
+        values = as_named_floats(table, name, order)
     else:
         values = as_floats(table, name)
     if values.ndim not in (1, 2) or len(values) != rows or not values.size:

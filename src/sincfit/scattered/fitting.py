@@ -62,6 +62,6 @@ def _is_stray(along: Floats) -> Mask:
         reach = STRAY * (high - low) or np.inf
         is_near = (along >= low - reach) & (along <= high + reach)
         near = along[is_near]
-        if is_near.all() or np.count_nonzero(is_near) == count:
+        if len(near) in (count, len(along)):
             return np.asarray(~is_near)
         low, high, count = near.min(), near.max(), len(near)

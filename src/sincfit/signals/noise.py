@@ -44,8 +44,7 @@ def rounding_step(values: Floats) -> float:
 
 def rounding_weights(values: Floats, step: float) -> Floats:
     """A run of equal rounded values shares one error, so it counts as about two samples."""
-    starts = np.flatnonzero(np.append(True, np.abs(np.diff(values)) > step / 2))
-    lengths = np.diff(starts, append=len(values))
+    _, lengths = _runs(values, step / 2)
     # A run's own length would favour rare values over common ones, and so bias the mean.
     nearby = uniform_filter1d(lengths.astype(float), 5, mode="mirror")
     return np.repeat(np.minimum(1, 2 / nearby), lengths)
@@ -53,9 +52,8 @@ def rounding_weights(values: Floats, step: float) -> Floats:
 
 def held_readings(values: Floats) -> Mask:
     """The rows in which a logger repeats the last reading of a slower sensor, if it seems to."""
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    readings, lengths = values[starts], np.diff(starts, append=len(values))
-    usual = int(np.median(lengths))
+    starts, lengths = _runs(values, 0)
+    readings, usual = values[starts], int(np.median(lengths))
     is_repeated = usual > 1 and len(readings) < 0.55 * len(values)
     if not is_repeated or len(levels := _levels(readings)) < FEWEST_READINGS:
         return np.zeros(len(values), bool)
@@ -67,6 +65,12 @@ def held_readings(values: Floats) -> Mask:
     # A far longer run is many equal readings, as at a sensor's limit or a solar panel's night.
     periods = np.repeat(np.where(lengths > LONGEST_HOLD * usual, usual, lengths), lengths)
     return np.asarray((np.arange(len(values)) - np.repeat(starts, lengths)) % periods > 0)
+
+
+def _runs(values: Floats, slack: float) -> tuple[Ints, Ints]:
+    """The start and the length of each run whose steps are no more than `slack`."""
+    starts = np.flatnonzero(np.append(True, np.abs(np.diff(values)) > slack))
+    return starts, np.diff(starts, append=len(values))
 
 
 def _levels(values: Floats) -> Floats:
